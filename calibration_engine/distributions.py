@@ -1,0 +1,132 @@
+"""The one kind of distribution that every method returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibration_engine.study import Beta, Floats, Question, Scale
+
+PERCENTILE_LEVELS = np.arange(1, 100) / 100
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """A CDF that is piecewise linear on its scale.
+
+    That is exact for quantile answers and their pools; smooth densities use a fine grid.
+    `knots` are on the scale (logarithms on a log scale) and don't decrease. `probabilities`
+    are the CDF at the knots, from 0 to 1. A repeated knot holds a point mass.
+    Methods take and return values in the question's unit.
+    """
+
+    knots: Floats
+    probabilities: Floats
+    scale: Scale = Scale.UNIFORM
+    # Kept in the unit, since exp(log(bound)) can land just outside the bound.
+    lower: float | None = None
+    upper: float | None = None
+
+    @classmethod
+    def from_masses(cls, edges: ArrayLike, masses: ArrayLike, question: Question) -> Self:
+        """From unnormalised masses between edges, which are positions on a bounded question."""
+        cumulative = np.concatenate([[0.0], np.cumsum(np.asarray(masses, dtype=np.float64))])
+        return cls(
+            question.scaled_at(edges),
+            cumulative / cumulative[-1],
+            question.scale,
+            question.lower,
+            question.upper,
+        )
+
+    @classmethod
+    def from_beta(cls, answer: Beta, question: Question) -> Self:
+        # Imported here: SciPy would double the start-up time of commands that don't need it.
+        from scipy.special import betainc, betaincinv, expit
+
+        levels = np.concatenate([PERCENTILE_LEVELS, expit(np.linspace(-14, 14, 113))])
+        by_level = betaincinv(answer.alpha, answer.beta, levels)
+        edges = np.union1d(by_level[np.isfinite(by_level)], np.linspace(0, 1, 201))
+        masses = np.diff(betainc(answer.alpha, answer.beta, edges))
+        return cls.from_masses(edges, np.maximum(masses, 0), question)
+
+    def cdf(self, values: ArrayLike) -> Floats:
+        return self.scaled_cdf(self.scale.forward(values))
+
+    def scaled_cdf(self, scaled: ArrayLike) -> Floats:
+        """P(X ≤ x), for x on the scale."""
+        return np.asarray(np.interp(np.asarray(scaled), self.knots, self.probabilities, left=0.0))
+
+    def quantiles(self, levels: ArrayLike) -> Floats:
+        values = self.scale.inverse(self.scaled_quantiles(levels))
+        if self.lower is None and self.upper is None:
+            return values
+        return np.asarray(np.clip(values, self.lower, self.upper))
+
+    def scaled_quantiles(self, levels: ArrayLike) -> Floats:
+        """The smallest x on the scale with P(X ≤ x) ≥ level."""
+        # Mirrored, because np.interp takes the last of equal probabilities.
+        mirrored = -np.asarray(levels, dtype=np.float64)
+        return np.asarray(np.interp(mirrored, -self.probabilities[::-1], self.knots[::-1]))
+
+    def percentiles(self) -> Floats:
+        """The 1st to the 99th."""
+        return self.quantiles(PERCENTILE_LEVELS)
+
+    def density(self, values: ArrayLike) -> Floats:
+        """Per unit of the question. Point masses are left out."""
+        density = self.scaled_density(self.scale.forward(values))
+        if self.scale is Scale.LOG:
+            return density / np.where(density > 0, values, 1.0)
+        return density
+
+    def scaled_density(self, scaled: ArrayLike) -> Floats:
+        """Per unit of the scale. Intervals are (a, b], and the first is closed."""
+        scaled = np.asarray(scaled, dtype=np.float64)
+        widths = np.diff(self.knots)
+        wide = widths > 0
+        if not wide.any():
+            return np.zeros_like(scaled)
+        heights = np.diff(self.probabilities)[wide] / widths[wide]
+        interval = np.minimum(np.searchsorted(self.knots[1:][wide], scaled), len(heights) - 1)
+        inside = (self.knots[0] <= scaled) & (scaled <= self.knots[-1])
+        return np.where(inside, heights[interval], 0.0)
+
+    def samples(self, count: int, seed: int) -> Floats:
+        return self.quantiles(np.random.default_rng(seed).random(count))
+
+    def clipped(self, question: Question) -> "Distribution":
+        """With the mass beyond a bound moved onto it, which keeps all quantiles inside as is."""
+        low, high = question.scaled_bounds
+        crossed = [bound for bound in (low, high) if self.knots[0] < bound < self.knots[-1]]
+        at = np.searchsorted(self.knots, crossed, side="right")
+        knots = np.clip(np.insert(self.knots, at, crossed), low, high)
+        probabilities = np.insert(self.probabilities, at, self.scaled_cdf(crossed))
+        return Distribution(knots, probabilities, self.scale, question.lower, question.upper)
+
+    def _cdf_below(self, scaled: Floats) -> Floats:
+        """P(X < x)."""
+        return np.interp(-scaled, -self.knots[::-1], self.probabilities[::-1], left=1.0)
+
+
+def mixture(parts: Sequence[Distribution], weights: ArrayLike | None = None) -> Distribution:
+    """The linear pool of distributions of one question; equal weights by default."""
+    shares = np.ones(len(parts)) if weights is None else np.asarray(weights, dtype=np.float64)
+    used = [(share, part) for share, part in zip(shares, parts, strict=True) if share > 0]
+    knots = np.unique(np.concatenate([part.knots for _, part in used]))
+    below, reached = np.zeros((2, len(knots)))
+    for share, part in used:
+        below += share * part._cdf_below(knots)
+        reached += share * part.scaled_cdf(knots)
+    # A knot stands twice only where it holds a point mass.
+    keep = np.column_stack([reached - below > 1e-14 * reached[-1], np.ones(len(knots), bool)])
+    probabilities = np.maximum.accumulate(np.column_stack([below, reached])[keep])
+    bounds = {(part.lower, part.upper) for _, part in used}
+    return Distribution(
+        np.column_stack([knots, knots])[keep],
+        probabilities / probabilities[-1],
+        parts[0].scale,
+        *(bounds.pop() if len(bounds) == 1 else (None, None)),
+    )

@@ -1,0 +1,61 @@
+"""What a result is shown as. The terminal, pages, reports and spreadsheets all render these."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from calibration_engine.figures.plot import Figure
+
+Cell = str | int | float | None
+# Expert id to the name that this reader may see. An expert not in it is shown by id.
+Names = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells keep full precision; `format_cell` rounds them for display."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph of plain text."""
+
+    text: str
+    warning: bool = False
+
+
+Block = Text | Table | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+def format_number(value: float, digits: int = 4) -> str:
+    """Rounded to significant digits, but never in the whole part: 0.01235, 12,346, 1.2e-09."""
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if 10 ** (digits - 1) <= abs(value) < 1e12:
+        return f"{value:,.0f}"
+    rounded = float(f"{value:.{digits}g}") + 0.0
+    return f"{rounded:,.{digits + 1}g}"
+
+
+def format_cell(cell: Cell) -> str:
+    if cell is None:
+        return "–"
+    return format_number(cell) if isinstance(cell, float) else str(cell)
+
+
+def with_unit(value: float, unit: str, digits: int = 3) -> str:
+    number = format_number(value, digits)
+    return f"{number}{unit}" if unit in ("", "%") else f"{number} {unit}"

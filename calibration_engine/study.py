@@ -1,0 +1,252 @@
+"""A study: an immutable snapshot of experts, questions and answers."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from itertools import pairwise
+from typing import Self
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+MAX_EXPERTS = 1000
+MAX_QUESTIONS = 2000
+MAX_QUANTILES = 25
+# Leaves room to take differences and squares of values without overflow.
+MAX_MAGNITUDE = 1e100
+
+
+class StudyError(ValueError):
+    """Input that can't be analysed. The message is written for the user."""
+
+
+class Scale(StrEnum):
+    UNIFORM = "uni"
+    LOG = "log"
+
+    def forward(self, values: ArrayLike) -> Floats:
+        """From the question's unit to the scale on which answers are compared and pooled."""
+        values = np.asarray(values, dtype=np.float64)
+        if self is Scale.UNIFORM:
+            return values
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(np.maximum(values, 0.0)))
+
+    def inverse(self, scaled: ArrayLike) -> Floats:
+        scaled = np.asarray(scaled, dtype=np.float64)
+        return np.exp(scaled) if self is Scale.LOG else scaled
+
+
+class Quantiles(msgspec.Struct, frozen=True, tag="quantiles", array_like=True):
+    """An answer as values, in the question's unit, at increasing levels in (0, 1)."""
+
+    levels: tuple[float, ...]
+    values: tuple[float, ...]
+
+
+class Beta(msgspec.Struct, frozen=True, tag="beta", array_like=True):
+    """An answer as a Beta distribution of the position between the question's bounds."""
+
+    alpha: float
+    beta: float
+
+    @classmethod
+    def from_mean(cls, mean: float, sample_size: float) -> Self:
+        """`mean` is a position in (0, 1); see `Question.position`."""
+        return cls(mean * sample_size, (1 - mean) * sample_size)
+
+    @property
+    def sample_size(self) -> float:
+        return self.alpha + self.beta
+
+    @property
+    def mean(self) -> float:
+        return self.alpha / self.sample_size
+
+
+Answer = Quantiles | Beta
+
+
+def check_levels(levels: tuple[float, ...]) -> None:
+    if not 1 <= len(levels) <= MAX_QUANTILES:
+        raise StudyError(f"Give between 1 and {MAX_QUANTILES} quantiles.")
+    if not all(low < high for low, high in pairwise((0.0, *levels, 1.0))):
+        raise StudyError("Quantile levels must increase, and lie between 0% and 100%.")
+
+
+@dataclass(frozen=True, slots=True)
+class Expert:
+    id: str
+    group: str = ""
+    tags: tuple[str, ...] = ()
+    user_weight: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    id: str
+    text: str = ""
+    unit: str = ""
+    scale: Scale = Scale.UNIFORM
+    lower: float | None = None
+    upper: float | None = None
+    truth: float | None = None
+    # Questions in one set share bias curves.
+    curve_set: str = ""
+    # The quantiles that were asked for. Empty where only the answers say.
+    levels: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        for bound in (self.lower, self.upper):
+            if bound is not None and not abs(bound) <= MAX_MAGNITUDE:
+                raise StudyError("A bound must be a finite number. Leave it empty for no bound.")
+        if self.lower is not None and self.upper is not None and self.lower >= self.upper:
+            raise StudyError("The lower bound must be below the upper bound.")
+        if self.scale is Scale.LOG and self.upper is not None and self.upper <= 0:
+            raise StudyError("The upper bound must be above 0 on a log scale.")
+        if self.levels:
+            check_levels(self.levels)
+        if self.truth is not None:
+            self.check_value(self.truth)
+
+    @property
+    def is_seed(self) -> bool:
+        return self.truth is not None
+
+    @property
+    def title(self) -> str:
+        return self.text or self.id
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether its bounds map it to [0, 1], as Beta answers and the GP need."""
+        if self.lower is None or self.upper is None:
+            return False
+        return self.scale is Scale.UNIFORM or self.lower > 0
+
+    @property
+    def scaled_bounds(self) -> tuple[float, float]:
+        """The bounds on the question's scale, infinite where there is none."""
+        return (
+            -math.inf if self.lower is None else float(self.scale.forward(self.lower)),
+            math.inf if self.upper is None else float(self.scale.forward(self.upper)),
+        )
+
+    def position(self, values: ArrayLike) -> Floats:
+        """Where values lie between the bounds of a bounded question, from 0 to 1."""
+        low, high = self.scaled_bounds
+        return (self.scale.forward(values) - low) / (high - low)
+
+    def scaled_at(self, positions: ArrayLike) -> Floats:
+        low, high = self.scaled_bounds
+        return np.clip(low + np.asarray(positions, dtype=np.float64) * (high - low), low, high)
+
+    def value_at(self, positions: ArrayLike) -> Floats:
+        """The inverse of `position`."""
+        return np.clip(self.scale.inverse(self.scaled_at(positions)), self.lower, self.upper)
+
+    def check_value(self, value: float) -> None:
+        if not abs(value) <= MAX_MAGNITUDE:
+            raise StudyError(f"Give a finite number, at most {MAX_MAGNITUDE:g} in size.")
+        if self.scale is Scale.LOG and value <= 0:
+            raise StudyError(f"{value:.12g} is not above 0, as values on a log scale must be.")
+        if self.lower is not None and value < self.lower:
+            raise StudyError(f"{value:.12g} is below the lower bound, {self.lower:.12g}.")
+        if self.upper is not None and value > self.upper:
+            raise StudyError(f"{value:.12g} is above the upper bound, {self.upper:.12g}.")
+
+    def check_answer(self, answer: Answer) -> None:
+        if isinstance(answer, Beta):
+            if not self.is_bounded:
+                raise StudyError("A Beta answer needs both bounds (above 0 on a log scale).")
+            if not (0 < answer.alpha <= MAX_MAGNITUDE and 0 < answer.beta <= MAX_MAGNITUDE):
+                raise StudyError("Alpha and beta must be finite and above 0.")
+            return
+        check_levels(answer.levels)
+        if len(answer.values) != len(answer.levels):
+            raise StudyError("Give one value for each quantile.")
+        for value in answer.values:
+            self.check_value(value)
+        for low, high in pairwise(answer.values):
+            if high < low:
+                raise StudyError(f"Quantiles must not decrease: {high:.12g} follows {low:.12g}.")
+
+
+@dataclass(frozen=True)
+class Study:
+    """`answers[e][q]` is expert e's answer to question q, or None where it was skipped.
+
+    `Study.of` checks its input; the plain constructor trusts it.
+    """
+
+    experts: tuple[Expert, ...]
+    questions: tuple[Question, ...]
+    answers: tuple[tuple[Answer | None, ...], ...]
+
+    @classmethod
+    def of(
+        cls,
+        experts: Iterable[Expert],
+        questions: Iterable[Question],
+        answers: Mapping[tuple[str, str], Answer],
+    ) -> Self:
+        """Build a study from answers keyed by (expert id, question id)."""
+        experts, questions = tuple(experts), tuple(questions)
+        _check_ids("expert", [expert.id for expert in experts], MAX_EXPERTS)
+        _check_ids("question", [question.id for question in questions], MAX_QUESTIONS)
+        known = {expert.id for expert in experts}
+        by_id = {question.id: question for question in questions}
+        for (expert, question), answer in answers.items():
+            try:
+                if expert not in known or question not in by_id:
+                    raise StudyError("The study has no such expert or question.")
+                by_id[question].check_answer(answer)
+            except StudyError as error:
+                raise StudyError(f"Expert {expert}, question {question}: {error}") from None
+        rows = (tuple(answers.get((e.id, q.id)) for q in questions) for e in experts)
+        return cls(experts, questions, tuple(rows))
+
+    @property
+    def seeds(self) -> list[int]:
+        """Indices into `questions`."""
+        return [q for q, question in enumerate(self.questions) if question.is_seed]
+
+    @property
+    def targets(self) -> list[int]:
+        return [q for q, question in enumerate(self.questions) if not question.is_seed]
+
+    def answers_to(self, question: int) -> list[Answer | None]:
+        return [row[question] for row in self.answers]
+
+    def without(self, experts: Collection[str] = (), questions: Collection[str] = ()) -> "Study":
+        """The study as if it had never had the experts and questions with these ids."""
+        unknown = set(experts) - {e.id for e in self.experts}
+        unknown |= set(questions) - {q.id for q in self.questions}
+        if unknown:
+            raise StudyError(f"The study has no expert or question {', '.join(sorted(unknown))}.")
+        rows = [e for e, expert in enumerate(self.experts) if expert.id not in experts]
+        columns = [q for q, question in enumerate(self.questions) if question.id not in questions]
+        return Study(
+            tuple(self.experts[e] for e in rows),
+            tuple(self.questions[q] for q in columns),
+            tuple(tuple(self.answers[e][q] for q in columns) for e in rows),
+        )
+
+    def hiding(self, seed: int) -> "Study":
+        """The study with one seed turned into a target."""
+        questions = list(self.questions)
+        questions[seed] = replace(questions[seed], truth=None)
+        return Study(self.experts, tuple(questions), self.answers)
+
+
+def _check_ids(kind: str, ids: list[str], limit: int) -> None:
+    if len(ids) > limit:
+        raise StudyError(f"There are {len(ids):,} {kind}s, and the limit is {limit:,}.")
+    for name, count in Counter(ids).items():
+        if count > 1:
+            raise StudyError(f"Two {kind}s have the ID {name}.")

@@ -1,0 +1,1 @@
+"""The Calibrant web application and command line."""

@@ -1,0 +1,43 @@
+"""The `calibrant` command. Each command's module is imported only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+COMMANDS = {
+    "serve": "run the web application and its workers",
+    "classical": "score a study with Cooke's Classical Model",
+    "calibrate": "fit the Gaussian-process calibration model",
+    "forecast": "give the recommended forecast for every target",
+    "compare": "score every method on held-out seeds",
+    "convert": "convert a study between file formats",
+    "simulate": "write a simulated study",
+    "simulation-study": "repeat the simulation study of Perälä et al. (2020)",
+    "install-stan": "set up CmdStan for the Stan sampler",
+    "backup": "write an install's data to one file",
+    "restore": "replace an install's data with a backup",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="calibrant", description="Calibrated expert elicitation.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if argv[:1] == [name]:
+            module = import_module(f"{__name__}.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+
+    from calibration_engine.study import StudyError
+
+    try:
+        return int(arguments.run(arguments) or 0)
+    except (StudyError, OSError) as error:
+        print(f"calibrant: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,79 @@
+"""What the analysis commands share: reading the study and printing the result."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from calibration_engine.codec import to_json
+from calibration_engine.figures.blocks import Section, Table, Text, format_cell
+from calibration_engine.formats import read_study
+from calibration_engine.progress import Progress, silent
+from calibration_engine.study import Study, StudyError
+
+
+def add_study_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help="a study, in any format that `convert` reads")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    for kind in ("expert", "question"):
+        parser.add_argument(
+            f"--exclude-{kind}",
+            action="append",
+            default=[],
+            metavar="ID",
+            help=f"leave this {kind} out; can be repeated",
+        )
+    parser.add_argument("--only", metavar="NAME", help="only the experts with this group or tag")
+
+
+def load_study(arguments: Namespace) -> Study:
+    study = read_study(arguments.file)
+    excluded = set(arguments.exclude_expert)
+    if arguments.only:
+        others = {e.id for e in study.experts if arguments.only not in (e.group, *e.tags)}
+        if len(others) == len(study.experts):
+            raise StudyError(f"No expert has the group or tag {arguments.only}.")
+        excluded |= others
+    return study.without(excluded, arguments.exclude_question)
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(to_json(value).encode() + b"\n")
+
+
+def print_sections(sections: Iterable[Section]) -> None:
+    """Figures have no place in a terminal, and are passed over."""
+    from tabulate import tabulate
+
+    for section in sections:
+        blocks = [block for block in section.blocks if isinstance(block, Text | Table)]
+        if blocks:
+            print(f"{section.title}\n{'=' * min(len(section.title), 80)}\n")
+        for block in blocks:
+            if isinstance(block, Text):
+                print(f"{'Warning: ' if block.warning else ''}{block.text}\n")
+                continue
+            rows = [[format_cell(cell) for cell in row] for row in block.rows]
+            first = block.rows[0] if block.rows else ()
+            align = ["left" if isinstance(cell, str) else "right" for cell in first]
+            table = tabulate(rows, block.columns, disable_numparse=True, colalign=align)
+            print("\n".join(filter(None, [block.title, table, block.note])) + "\n")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """On standard error, and only where a person is watching."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+    with tqdm(total=1.0, bar_format=layout, leave=False, delay=0.5) as bar:
+
+        def report(share: float, step: str) -> None:
+            bar.set_description_str(step, refresh=False)
+            bar.update(min(share, 1.0) - bar.n)
+
+        yield report
