@@ -1,0 +1,137 @@
+"""Simulated studies, with the biased experts of Perälä et al. (2020), Section 4.1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibration_engine.study import (
+    MAX_EXPERTS,
+    MAX_QUESTIONS,
+    Answer,
+    Beta,
+    Expert,
+    Floats,
+    Quantiles,
+    Question,
+    Study,
+    StudyError,
+    check_levels,
+)
+
+# The Gamma distribution (shape, scale) that the paper fitted to its experts' sample sizes.
+PAPER_SAMPLE_SIZES = (1.3437, 11.1208)
+# Floating point can't tell a draw nearer to a bound than this from the bound.
+_NEAREST = 1e-12
+
+
+@dataclass(frozen=True)
+class Design:
+    """What to simulate. Every question runs from 0 to `upper`."""
+
+    experts: int = 6
+    groups: int = 3
+    seeds: int = 20
+    targets: int = 3
+    # The bias at the lower bound, β₀. Groups range evenly from `bias − spread` to `bias + spread`.
+    bias: float = 0.15
+    bias_spread: float = 0.15
+    # η, the precision of estimates. None draws one per answer, from 3 upwards.
+    precision: float | None = None
+    # Stated sample size over real precision: 1/ρ.
+    overconfidence: float = 1.0
+    # The standard deviation, in logits, of an error per question that all experts share.
+    shared_error: float = 0.0
+    # Quantile levels of the answers. Empty for Beta answers.
+    levels: tuple[float, ...] = ()
+    upper: float = 1.0
+    unit: str = ""
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.experts <= MAX_EXPERTS and self.groups >= 1):
+            raise StudyError(f"Simulate 1 to {MAX_EXPERTS:,} experts, in at least one group.")
+        if min(self.seeds, self.targets) < 0 or not 1 <= self.seeds + self.targets <= MAX_QUESTIONS:
+            raise StudyError(f"Simulate 1 to {MAX_QUESTIONS:,} seeds and targets in all.")
+        if not (0 <= self.bias - abs(self.bias_spread) <= self.bias + abs(self.bias_spread) <= 1):
+            raise StudyError("The bias, give or take its spread, must lie between 0 and 1.")
+        precision = 1 if self.precision is None else self.precision
+        if not all(1e-6 <= value <= 1e6 for value in (precision, self.overconfidence)):
+            raise StudyError("Precision and overconfidence must lie between 1e-6 and 1e6.")
+        if not 0 <= self.shared_error <= 10:
+            raise StudyError("The shared error must lie between 0 and 10.")
+        if self.seed < 0:
+            raise StudyError("The random seed can't be negative.")
+        if self.levels:
+            check_levels(self.levels)
+
+
+@dataclass(frozen=True)
+class Simulation:
+    study: Study
+    # Each target's hidden truth, in its unit, by question id.
+    truths: dict[str, float]
+    # Each expert's β₀, for `sigmoid_bias`.
+    biases: tuple[float, ...]
+
+
+def sigmoid_bias(positions: ArrayLike, at_zero: ArrayLike, q: float = 1.1) -> Floats:
+    """Equation 4.1: a pull towards the middle, from `at_zero` at 0 to its negative at 1."""
+    power = ((q + 1) / (q - 1)) ** (2 * np.asarray(positions, dtype=np.float64) - 1)
+    return np.asarray(np.asarray(at_zero) * q * (1 - power) / (1 + power))
+
+
+def draw_estimates(
+    rng: np.random.Generator, positions: ArrayLike, bias: ArrayLike, precision: ArrayLike
+) -> Floats:
+    """Point estimates of the positions by experts with this β₀ and η."""
+    mean = np.clip(positions + sigmoid_bias(positions, bias), _NEAREST, 1 - _NEAREST)
+    estimates = rng.beta(mean * precision, (1 - mean) * precision)
+    return np.asarray(np.clip(estimates, _NEAREST, 1 - _NEAREST))
+
+
+def simulate(design: Design = Design()) -> Simulation:
+    rng = np.random.default_rng(design.seed)
+    shape = design.experts, design.seeds + design.targets
+    truths = rng.uniform(0.01, 0.99, shape[1])
+    odds = truths / (1 - truths) * np.exp(rng.normal(0, design.shared_error, shape[1]))
+    groups = min(design.groups, design.experts)
+    group = np.arange(design.experts) * groups // design.experts
+    offsets = np.linspace(-1, 1, groups) if groups > 1 else np.zeros(1)
+    biases = design.bias + design.bias_spread * offsets[group]
+    if design.precision is None:
+        precision = np.maximum(rng.gamma(*PAPER_SAMPLE_SIZES, shape), 3)
+    else:
+        precision = np.full(shape, design.precision)
+    # Nobody states a mean of one in a trillion on a linear scale.
+    means = np.clip(draw_estimates(rng, odds / (1 + odds), biases[:, None], precision), 1e-3, 0.999)
+
+    names = [f"S{i + 1}" for i in range(design.seeds)]
+    names += [f"T{i + 1}" for i in range(design.targets)]
+    values = (truths * design.upper).tolist()
+    questions = tuple(
+        Question(
+            name,
+            unit=design.unit,
+            lower=0.0,
+            upper=design.upper,
+            truth=values[i] if i < design.seeds else None,
+            levels=design.levels,
+        )
+        for i, name in enumerate(names)
+    )
+    experts = tuple(Expert(f"E{j + 1}", f"G{k + 1}") for j, k in enumerate(group))
+    answers = _answers(means, precision * design.overconfidence, design)
+    hidden = dict(zip(names[design.seeds :], values[design.seeds :], strict=True))
+    return Simulation(Study(experts, questions, answers), hidden, tuple(biases.tolist()))
+
+
+def _answers(means: Floats, sizes: Floats, design: Design) -> tuple[tuple[Answer, ...], ...]:
+    shapes = np.stack([means * sizes, (1 - means) * sizes], axis=-1)
+    if not design.levels:
+        return tuple(tuple(Beta(*pair) for pair in row) for row in shapes.tolist())
+    from scipy.special import betaincinv
+
+    values = design.upper * betaincinv(shapes[..., :1], shapes[..., 1:], design.levels)
+    rows = np.maximum.accumulate(values, axis=-1).tolist()
+    return tuple(tuple(Quantiles(design.levels, tuple(each)) for each in row) for row in rows)

@@ -1,0 +1,56 @@
+"""`calibrant simulate`: write a simulated study, and print its targets' hidden truths."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from pathlib import Path
+
+from calibration_engine.figures.blocks import Section, Table
+from calibration_engine.formats import write_study
+from calibration_engine.simulate import Design, simulate
+from elicitation_site.cli.common import print_json, print_sections
+
+OPTIONS = {
+    "experts": (int, "how many experts"),
+    "groups": (int, "how many groups they form"),
+    "seeds": (int, "how many questions have a truth"),
+    "targets": (int, "how many have none"),
+    "bias": (float, "the bias at the lower bound, as a share of the range"),
+    "bias_spread": (float, "how far the first and last groups' bias lies from that"),
+    "precision": (float, "the estimates' Beta sample size; None draws one for each answer"),
+    "overconfidence": (float, "stated sample size over real precision"),
+    "shared_error": (float, "standard deviation, in logits, of an error that all experts share"),
+    "upper": (float, "every question's upper bound; the lower is 0"),
+    "unit": (str, "every question's unit"),
+    "seed": (int, "the random seed"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("out", type=Path, help="the file to write; its ending sets the format")
+    for name, (kind, summary) in OPTIONS.items():
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            type=kind,
+            default=getattr(Design, name),
+            help=f"{summary} (default: %(default)r)",
+        )
+    parser.add_argument(
+        "--quantiles",
+        type=float,
+        nargs="+",
+        default=[],
+        metavar="PERCENT",
+        help="answer with these quantiles, such as 5 50 95, instead of Betas",
+    )
+    parser.add_argument("--json", action="store_true", help="print the truths as JSON")
+
+
+def run(arguments: Namespace) -> None:
+    arguments.levels = tuple(percent / 100 for percent in arguments.quantiles)
+    made = simulate(Design(**{f.name: getattr(arguments, f.name) for f in fields(Design)}))
+    write_study(made.study, arguments.out)
+    if arguments.json:
+        print_json({"truths": made.truths})
+    elif made.truths:
+        table = Table("", ["Target", "Truth"], list(made.truths.items()))
+        print_sections([Section("Hidden truths", [table])])
