@@ -1,0 +1,1 @@
+"""Analyses of frozen studies, the jobs that compute them, and the dashboard."""

@@ -1,0 +1,1 @@
+"""Studies and panels in and out, as files."""

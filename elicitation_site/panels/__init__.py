@@ -1,0 +1,1 @@
+"""Panels, with their questions, experts, rounds and answers."""

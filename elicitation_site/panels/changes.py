@@ -1,0 +1,29 @@
+"""What every action does beside its own work."""
+
+from django.db.models import F
+from django.dispatch import Signal
+
+from elicitation_site.accounts.models import User
+from elicitation_site.panels.models import AuditEntry, Expert, Panel
+
+# Sent with `expert` inside the erasing transaction, so that analyses can drop their studies.
+answers_erased = Signal()
+
+
+class Refused(Exception):
+    """An action that the panel's state doesn't allow. The message is written for the user."""
+
+
+def touch(panel_id: int) -> None:
+    """Mark the panel's results as stale.
+
+    Call it first in the transaction: it locks the panel's row, so that a save and the closing
+    of its round can't pass each other.
+    """
+    Panel.objects.filter(pk=panel_id).update(revision=F("revision") + 1)
+
+
+def record(panel: Panel, actor: User | Expert | None, action: str) -> None:
+    """Add to the audit trail. `action` names experts by pseudonym."""
+    who = actor.pseudonym if isinstance(actor, Expert) else str(actor or "Calibrant")
+    AuditEntry.objects.create(panel=panel, actor=who, action=action)

@@ -1,0 +1,22 @@
+from elicitation_site.panels.models.answer import Answer, Query
+from elicitation_site.panels.models.audit import AuditEntry
+from elicitation_site.panels.models.expert import Expert
+from elicitation_site.panels.models.panel import Membership, Method, Panel, Role
+from elicitation_site.panels.models.question import Evidence, Question, QuestionVersion
+from elicitation_site.panels.models.round import Participation, Round
+
+__all__ = [
+    "Answer",
+    "AuditEntry",
+    "Evidence",
+    "Expert",
+    "Membership",
+    "Method",
+    "Panel",
+    "Participation",
+    "Query",
+    "Question",
+    "QuestionVersion",
+    "Role",
+    "Round",
+]

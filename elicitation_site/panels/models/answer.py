@@ -1,0 +1,89 @@
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+import calibration_engine as engine
+from elicitation_site.panels.models.expert import Expert
+from elicitation_site.panels.models.panel import Method
+from elicitation_site.panels.models.question import Question
+from elicitation_site.panels.models.round import Round
+
+
+def stored_form(answer: engine.Answer | None) -> Any:
+    return msgspec.to_builtins(answer)
+
+
+def engine_form(stored: Any) -> engine.Answer | None:
+    answer: engine.Answer | None = msgspec.convert(stored, engine.Answer | None)
+    return answer
+
+
+class Answer(models.Model):
+    """One save. A change adds a row, so the rows of an expert and question are its history."""
+
+    class Source(models.TextChoices):
+        EXPERT = "expert", "Entered by the expert"
+        PAPER = "paper", "Entered by a facilitator"
+        IMPORT = "import", "Imported"
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="answers")
+    expert = models.ForeignKey(Expert, models.CASCADE, related_name="answers")
+    question = models.ForeignKey(Question, models.CASCADE, related_name="answers")
+    question_version = models.PositiveIntegerField(default=1)
+    # Counts the saves in this round. A save names the one that it replaces.
+    revision = models.PositiveIntegerField(default=1)
+    is_latest = models.BooleanField(default=True)
+    method = models.CharField(max_length=20, choices=Method, default=Method.QUANTILES)
+    # Exactly what was typed, by field. Empty for imported answers.
+    entry = models.JSONField(default=dict, blank=True)
+    # What the entry means, in `stored_form`. Null where the question was skipped.
+    distribution = models.JSONField(null=True, blank=True)
+    rationale = models.TextField(blank=True, max_length=10_000)
+    source = models.CharField(max_length=10, choices=Source, default=Source.EXPERT)
+    entered_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    # Chosen by the sender, so that a retry is recognised.
+    request_id = models.CharField(max_length=64, blank=True)
+    saved_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["round", "expert", "question", "revision"], name="one_save_a_revision"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["round", "expert", "question"],
+                condition=models.Q(is_latest=True),
+                name="latest_answers",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Answer {self.pk}"
+
+    def to_engine(self) -> engine.Answer | None:
+        return engine_form(self.distribution)
+
+
+class Query(models.Model):
+    """A facilitator's question about an answer. Only the expert changes the answer."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="queries")
+    expert = models.ForeignKey(Expert, models.CASCADE, related_name="queries")
+    question = models.ForeignKey(Question, models.CASCADE, related_name="queries")
+    message = models.TextField(max_length=2_000)
+    asked_at = models.DateTimeField(default=timezone.now)
+    reply = models.TextField(blank=True, max_length=2_000)
+    answered_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,58 @@
+import secrets
+from string import ascii_uppercase
+
+from django.db import models
+
+import calibration_engine as engine
+from elicitation_site.panels.models.panel import Panel
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def pseudonym_for(number: int) -> str:
+    """1 is Expert A, 26 is Expert Z, 27 is Expert AA."""
+    letters = ""
+    while number:
+        number, letter = divmod(number - 1, 26)
+        letters = ascii_uppercase[letter] + letters
+    return f"Expert {letters}"
+
+
+class Expert(models.Model):
+    panel = models.ForeignKey(Panel, models.CASCADE, related_name="experts")
+    # Gives the pseudonym, which is the expert's id in studies. Never reused in a panel.
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField("e-mail address", blank=True)
+    group = models.CharField(max_length=100, blank=True)
+    tags = models.JSONField(default=list, blank=True)
+    user_weight = models.FloatField(null=True, blank=True)
+    token = models.CharField(max_length=64, unique=True, default=new_token)
+    link_revoked_at = models.DateTimeField(null=True, blank=True)
+    invited_at = models.DateTimeField(null=True, blank=True)
+    consented_at = models.DateTimeField(null=True, blank=True)
+    agrees_to_be_named = models.BooleanField(default=False)
+    practice = models.JSONField(default=dict, blank=True)
+    # Withdrawal is two requests, which the expert makes and a facilitator carries out.
+    name_erasure_asked_at = models.DateTimeField(null=True, blank=True)
+    name_erased_at = models.DateTimeField(null=True, blank=True)
+    answers_erasure_asked_at = models.DateTimeField(null=True, blank=True)
+    answers_erased_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [
+            models.UniqueConstraint(fields=["panel", "number"], name="one_pseudonym_a_panel")
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.pseudonym
+
+    @property
+    def pseudonym(self) -> str:
+        return pseudonym_for(self.number)
+
+    def to_engine(self) -> engine.Expert:
+        return engine.Expert(self.pseudonym, self.group, tuple(self.tags), self.user_weight)

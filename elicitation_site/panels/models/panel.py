@@ -1,0 +1,58 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+class Method(models.TextChoices):
+    """The ways in which an expert can give an answer."""
+
+    QUANTILES = "quantiles", "Quantiles"
+    BETA = "beta", "Beta distribution"
+    FOUR_STEP = "four_step", "Four-step"
+    ROULETTE = "roulette", "Roulette"
+
+
+class Role(models.TextChoices):
+    FACILITATOR = "facilitator"
+    MANAGER = "manager"
+
+
+def usual_levels() -> list[float]:
+    return [0.05, 0.5, 0.95]
+
+
+def usual_methods() -> list[str]:
+    return [Method.QUANTILES.value, Method.BETA.value]
+
+
+class Panel(models.Model):
+    title = models.CharField(max_length=200)
+    description = models.TextField(blank=True, max_length=10_000)
+    levels = models.JSONField(default=usual_levels)
+    methods = models.JSONField(default=usual_methods)
+    # Added to the standard statement of who sees what.
+    consent_text = models.TextField(blank=True, max_length=10_000)
+    has_practice = models.BooleanField(default=True)
+    is_simulated = models.BooleanField(default=False)
+    feedback_released_at = models.DateTimeField(null=True, blank=True)
+    # Counts the changes that could alter a result, so that a stale one is known as such.
+    revision = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-created_at", "-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Membership(models.Model):
+    panel = models.ForeignKey(Panel, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["panel", "user"], name="one_role_a_panel")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.role}"

@@ -1,0 +1,92 @@
+from django.db import models
+from django.utils import timezone
+
+import calibration_engine as engine
+from elicitation_site.panels.models.panel import Panel
+
+
+class Question(models.Model):
+    SCALES = {engine.Scale.UNIFORM.value: "Uniform", engine.Scale.LOG.value: "Logarithmic"}
+
+    panel = models.ForeignKey(Panel, models.CASCADE, related_name="questions")
+    # Its id in studies and files. Experts never see it: "S1" would give a seed away.
+    code = models.CharField(max_length=200)
+    position = models.PositiveIntegerField(default=0)
+    text = models.TextField(max_length=5_000)
+    background = models.TextField(blank=True, max_length=20_000)
+    unit = models.CharField(max_length=100, blank=True)
+    scale = models.CharField(max_length=3, choices=SCALES, default=engine.Scale.UNIFORM.value)
+    lower = models.FloatField(null=True, blank=True)
+    upper = models.FloatField(null=True, blank=True)
+    # Empty means the panel's.
+    levels = models.JSONField(default=list, blank=True)
+    truth = models.FloatField(null=True, blank=True)
+    truth_source = models.CharField(max_length=1_000, blank=True)
+    # Answers saved after this are not scored.
+    truth_shown_at = models.DateTimeField(null=True, blank=True)
+    curve_set = models.CharField(max_length=100, blank=True)
+    # Questions that share this name must total 100.
+    sum_set = models.CharField(max_length=100, blank=True)
+    version = models.PositiveIntegerField(default=1)
+    # Answers to an earlier version count only once the expert confirms them.
+    oldest_valid_version = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        ordering = ["position", "id"]
+        constraints = [models.UniqueConstraint(fields=["panel", "code"], name="one_code_a_panel")]
+
+    def __str__(self) -> str:
+        return self.code
+
+    @property
+    def is_seed(self) -> bool:
+        return self.truth is not None
+
+    @property
+    def asked_levels(self) -> tuple[float, ...]:
+        return tuple(self.levels or self.panel.levels)
+
+    def to_engine(self) -> engine.Question:
+        return engine.Question(
+            id=self.code,
+            text=self.text,
+            unit=self.unit,
+            scale=engine.Scale(self.scale),
+            lower=self.lower,
+            upper=self.upper,
+            truth=self.truth,
+            curve_set=self.curve_set,
+            levels=self.asked_levels,
+        )
+
+
+class QuestionVersion(models.Model):
+    """Wording that was replaced after experts had answered it."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="earlier_versions")
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    background = models.TextField(blank=True)
+    replaced_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+
+class Evidence(models.Model):
+    """An image or PDF. It lives in the database, so that backups and other machines have it."""
+
+    question = models.ForeignKey(Question, models.CASCADE, related_name="evidence")
+    name = models.CharField(max_length=200)
+    description = models.CharField(max_length=500, blank=True)
+    content_type = models.CharField(max_length=100)
+    content = models.BinaryField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,111 @@
+"""From a panel's rows to the engine's study, and back."""
+
+from collections.abc import Iterable, Mapping
+
+from django.db import transaction
+from django.db.models import F, Q, QuerySet
+
+import calibration_engine as engine
+from elicitation_site.accounts.models import User
+from elicitation_site.panels.models import Answer, Expert, Membership, Panel, Question, Role, Round
+from elicitation_site.panels.models.answer import engine_form, stored_form
+
+
+def counting_answers(round: Round) -> QuerySet[Answer]:
+    """Saves that can count in a round, oldest first: the last per expert and question stands.
+
+    An expert who took part keeps the earlier answers that they didn't revise. One who saved
+    nothing in the round is absent. A save made after the truth was shown is passed over.
+    """
+    present = Answer.objects.filter(round=round, is_latest=True).values("expert_id")
+    unseen = Q(question__truth_shown_at=None, is_latest=True)
+    return Answer.objects.filter(
+        unseen | Q(saved_at__lt=F("question__truth_shown_at")),
+        # A closed round is frozen: later wording can't take its answers away.
+        Q(question_version__gte=F("question__oldest_valid_version")) if round.is_open else Q(),
+        round__panel_id=round.panel_id,
+        round__number__lte=round.number,
+        expert_id__in=present,
+    ).order_by("round__number", "revision")
+
+
+def study_of(round: Round) -> engine.Study:
+    """The round as a study, with the experts who answered, under their pseudonyms."""
+    rows = counting_answers(round).values_list("expert_id", "question_id", "distribution")
+    answers = {(expert, question): stored for expert, question, stored in rows}
+    answered = {expert for (expert, _), stored in answers.items() if stored is not None}
+    experts = [expert for expert in round.panel.experts.all() if expert.pk in answered]
+    questions = list(round.panel.questions.all())
+    return engine.Study(
+        tuple(expert.to_engine() for expert in experts),
+        tuple(question.to_engine() for question in questions),
+        tuple(tuple(engine_form(answers.get((e.pk, q.pk))) for q in questions) for e in experts),
+    )
+
+
+@transaction.atomic
+def panel_from(
+    study: engine.Study,
+    title: str,
+    facilitator: User,
+    names: Mapping[str, str] | None = None,
+) -> Panel:
+    """Store a study as a new panel, with its answers in an open first round."""
+    asked = [
+        question.levels or _levels_in(study.answers_to(q))
+        for q, question in enumerate(study.questions)
+    ]
+    panel = Panel(title=title)
+    if any(asked):
+        panel.levels = list(max(filter(None, asked), key=asked.count))
+    panel.save()
+    Membership.objects.create(panel=panel, user=facilitator, role=Role.FACILITATOR)
+    round = Round.objects.create(panel=panel, number=1)
+    questions = Question.objects.bulk_create(
+        Question(
+            panel=panel,
+            code=question.id,
+            position=position,
+            text=question.title,
+            unit=question.unit,
+            scale=question.scale.value,
+            lower=question.lower,
+            upper=question.upper,
+            levels=[] if list(levels) == panel.levels else list(levels),
+            truth=question.truth,
+            curve_set=question.curve_set,
+        )
+        for position, (question, levels) in enumerate(zip(study.questions, asked, strict=True))
+    )
+    experts = Expert.objects.bulk_create(
+        Expert(
+            panel=panel,
+            number=number,
+            name=(names or {}).get(expert.id, expert.id),
+            group=expert.group,
+            tags=list(expert.tags),
+            user_weight=expert.user_weight,
+        )
+        for number, expert in enumerate(study.experts, start=1)
+    )
+    Answer.objects.bulk_create(
+        (
+            Answer(
+                round_id=round.pk,
+                expert_id=expert.pk,
+                question_id=question.pk,
+                method="beta" if isinstance(answer, engine.Beta) else "quantiles",
+                distribution=stored_form(answer),
+                source=Answer.Source.IMPORT,
+            )
+            for expert, row in zip(experts, study.answers, strict=True)
+            for question, answer in zip(questions, row, strict=True)
+            if answer is not None
+        ),
+        batch_size=2000,
+    )
+    return panel
+
+
+def _levels_in(answers: Iterable[engine.Answer | None]) -> tuple[float, ...]:
+    return next((each.levels for each in answers if isinstance(each, engine.Quantiles)), ())

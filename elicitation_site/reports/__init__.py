@@ -1,0 +1,1 @@
+"""Published results: the manager's pages and the report."""

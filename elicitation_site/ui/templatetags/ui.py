@@ -1,0 +1,48 @@
+"""Tags that every template has without loading them."""
+
+from django import template
+from django.template.loader import render_to_string
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString, mark_safe
+
+from calibration_engine.codec import to_json
+from calibration_engine.figures import blocks
+from calibration_engine.figures.plot import Figure
+
+register = template.Library()
+register.filter("cell", blocks.format_cell)
+register.filter("with_unit", blocks.with_unit)
+
+
+@register.simple_tag
+def show(block: blocks.Block | blocks.Section) -> SafeString:
+    """Any part of a result, as HTML."""
+    kind = type(block).__name__.lower()
+    return render_to_string(f"ui/{kind}.html", {kind: block})
+
+
+@register.simple_tag
+def figure_data(figure: Figure) -> SafeString:
+    # No "<" may reach the page, or a label could end the script element.
+    data = to_json({"data": figure.data, "layout": figure.layout}).replace("<", "\\u003c")
+    return format_html('<script type="application/json">{}</script>', mark_safe(data))
+
+
+@register.simple_tag
+def table_rows(table: blocks.Table) -> SafeString:
+    """Built here because a template loop is ten times slower on large tables."""
+    numeric = _numeric_columns(table)
+    head = format_html_join(
+        "", '<th scope="col" class="{}">{}</th>', zip(numeric, table.columns, strict=True)
+    )
+    row = "<tr>" + "".join(f'<td class="{kind}">{{}}</td>' for kind in numeric) + "</tr>"
+    body = format_html_join("", row, (map(blocks.format_cell, cells) for cells in table.rows))
+    return format_html("<thead><tr>{}</tr></thead><tbody>{}</tbody>", head, body)
+
+
+def _numeric_columns(table: blocks.Table) -> list[str]:
+    def kind(column: int) -> str:
+        cells = (row[column] for row in table.rows)
+        return "number" if any(isinstance(cell, int | float) for cell in cells) else "text"
+
+    return [kind(column) for column in range(len(table.columns))]
