@@ -3,12 +3,34 @@
 from collections.abc import Iterable, Mapping
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 import calibration_engine as engine
 from elicitation_site.accounts.models import User
-from elicitation_site.panels.models import Answer, Expert, Membership, Panel, Question, Role, Round
+from elicitation_site.panels.models import (
+    Answer,
+    Expert,
+    Membership,
+    Panel,
+    Question,
+    QuestionVersion,
+    Role,
+    Round,
+)
 from elicitation_site.panels.models.answer import engine_form, stored_form
+
+
+def awaits_confirmation(round: Round) -> Exists:
+    """A condition on answers: the question was reworded since, and the expert must confirm."""
+    rewordings = QuestionVersion.objects.filter(
+        question=OuterRef("question"),
+        number__gte=OuterRef("question_version"),
+        needs_confirmation=True,
+    )
+    if round.closed_at:
+        # A closed round is frozen: later wording can't take its answers away.
+        rewordings = rewordings.filter(replaced_at__lt=round.closed_at)
+    return Exists(rewordings)
 
 
 def counting_answers(round: Round) -> QuerySet[Answer]:
@@ -21,8 +43,7 @@ def counting_answers(round: Round) -> QuerySet[Answer]:
     unseen = Q(question__truth_shown_at=None, is_latest=True)
     return Answer.objects.filter(
         unseen | Q(saved_at__lt=F("question__truth_shown_at")),
-        # A closed round is frozen: later wording can't take its answers away.
-        Q(question_version__gte=F("question__oldest_valid_version")) if round.is_open else Q(),
+        ~awaits_confirmation(round),
         round__panel_id=round.panel_id,
         round__number__lte=round.number,
         expert_id__in=present,

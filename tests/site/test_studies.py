@@ -66,3 +66,17 @@ def test_a_stored_study_comes_back_under_pseudonyms(facilitator):
     assert stored == engine.Study(
         (engine.Expert("Expert A", "north"),), study.questions, study.answers
     )
+
+
+@pytest.mark.parametrize(("closed_first", "counted"), [(True, {"Expert A": [20]}), (False, {})])
+def test_rewording_sets_unconfirmed_answers_aside_unless_their_round_had_closed(
+    first_round, seed, expert, store_answer, closed_first, counted
+):
+    store_answer(first_round, expert, seed, (10, 20, 30))
+    steps = [
+        lambda: next_round(first_round),
+        lambda: seed.earlier_versions.create(number=1, text="Old", needs_confirmation=True),
+    ]
+    for step in steps if closed_first else reversed(steps):
+        step()
+    assert medians(first_round) == counted

@@ -28,8 +28,6 @@ class Question(models.Model):
     # Questions that share this name must total 100.
     sum_set = models.CharField(max_length=100, blank=True)
     version = models.PositiveIntegerField(default=1)
-    # Answers to an earlier version count only once the expert confirms them.
-    oldest_valid_version = models.PositiveIntegerField(default=1)
 
     class Meta:
         ordering = ["position", "id"]
@@ -68,6 +66,8 @@ class QuestionVersion(models.Model):
     text = models.TextField()
     background = models.TextField(blank=True)
     replaced_at = models.DateTimeField(default=timezone.now)
+    # If so, answers to this or an earlier version count only once the expert confirms them.
+    needs_confirmation = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["number"]
