@@ -149,7 +149,6 @@ class Migration(migrations.Migration):
                 ("curve_set", models.CharField(blank=True, max_length=100)),
                 ("sum_set", models.CharField(blank=True, max_length=100)),
                 ("version", models.PositiveIntegerField(default=1)),
-                ("oldest_valid_version", models.PositiveIntegerField(default=1)),
                 (
                     "panel",
                     models.ForeignKey(
@@ -202,6 +201,7 @@ class Migration(migrations.Migration):
                 ("text", models.TextField()),
                 ("background", models.TextField(blank=True)),
                 ("replaced_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("needs_confirmation", models.BooleanField(default=False)),
                 (
                     "question",
                     models.ForeignKey(
