@@ -1,4 +1,6 @@
+import math
 import secrets
+from collections.abc import Collection
 from string import ascii_uppercase
 
 from django.db import models
@@ -18,6 +20,19 @@ def pseudonym_for(number: int) -> str:
         number, letter = divmod(number - 1, 26)
         letters = ascii_uppercase[letter] + letters
     return f"Expert {letters}"
+
+
+def draw_numbers(count: int, taken: Collection[int] = ()) -> list[int]:
+    """Numbers for new experts, by lot, so that no order of names gives a pseudonym away.
+
+    They come from A to Z while that lasts, then from AA to AZ, and so on.
+    """
+    needed = len(taken) + count
+    free = set(range(1, 26 * math.ceil(needed / 26) + 1)).difference(taken)
+    lots = secrets.SystemRandom()
+    shuffled = lots.sample(sorted(free), len(free))
+    drawn = sorted(shuffled, key=lambda number: (number - 1) // 26)[:count]
+    return lots.sample(drawn, count)
 
 
 class Expert(models.Model):

@@ -1,3 +1,6 @@
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -33,6 +36,10 @@ class Panel(models.Model):
     # Added to the standard statement of who sees what.
     consent_text = models.TextField(blank=True, max_length=10_000)
     has_practice = models.BooleanField(default=True)
+    # Deadlines are entered and shown in this zone. Empty means the site's.
+    time_zone = models.CharField(max_length=64, blank=True)
+    # The numbers of experts who were removed, so that no pseudonym is given twice.
+    retired_numbers = models.JSONField(default=list, blank=True)
     is_simulated = models.BooleanField(default=False)
     feedback_released_at = models.DateTimeField(null=True, blank=True)
     # Counts the changes that could alter a result, so that a stale one is known as such.
@@ -44,6 +51,18 @@ class Panel(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone or settings.TIME_ZONE)
+
+    def local_time(self, moment: datetime) -> str:
+        """With its zone, so that nobody has to guess: Fri 5 Mar 2027, 17:00 CET (UTC+01:00)."""
+        local = moment.astimezone(self.zone)
+        offset = f"UTC{local:%z}"
+        offset, name = f"{offset[:6]}:{offset[6:8]}", local.tzname() or ""
+        zone = name if name == "UTC" else f"{name} ({offset})" if name.isalpha() else offset
+        return f"{local:%a} {local.day} {local:%b %Y, %H:%M} {zone}"
 
 
 class Membership(models.Model):

@@ -24,6 +24,8 @@ class Question(models.Model):
     truth_source = models.CharField(max_length=1_000, blank=True)
     # Answers saved after this are not scored.
     truth_shown_at = models.DateTimeField(null=True, blank=True)
+    # What the projector was told to show. A truth that is corrected later must be shown anew.
+    projected_truth = models.FloatField(null=True, blank=True)
     curve_set = models.CharField(max_length=100, blank=True)
     # Questions that share this name must total 100.
     sum_set = models.CharField(max_length=100, blank=True)
@@ -39,6 +41,10 @@ class Question(models.Model):
     @property
     def is_seed(self) -> bool:
         return self.truth is not None
+
+    @property
+    def is_truth_projected(self) -> bool:
+        return self.is_seed and self.truth == self.projected_truth
 
     @property
     def asked_levels(self) -> tuple[float, ...]:

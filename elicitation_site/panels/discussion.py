@@ -1,0 +1,71 @@
+"""What the whole panel may see of a closed round: ranges and rationales, with nobody named.
+
+The projector and the experts' own pages both show this. Nothing here depends on a truth.
+"""
+
+from dataclasses import dataclass, replace
+
+import calibration_engine as engine
+from calibration_engine.pools import linear_pool
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.models import Expert, Question, Round
+from elicitation_site.panels.models.answer import engine_form
+from elicitation_site.panels.names import REMOVED, name_pattern, spellings
+from elicitation_site.panels.ranges import Range, range_levels, ranges_of
+from elicitation_site.panels.studies import counting_answers
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """`number` is its place by median, so it follows nobody from one question to the next."""
+
+    number: int
+    range: Range
+    rationale: str
+    is_own: bool
+
+
+@dataclass(frozen=True)
+class GroupView:
+    levels: tuple[float, float, float]
+    opinions: list[Opinion]
+    # All answers with equal weight. None where nobody answered.
+    pooled: Range | None
+
+
+def group_view(round: Round, question: Question, viewer: Expert | None = None) -> GroupView:
+    if round.is_open:
+        raise Refused("Experts answer alone: close the round before showing its answers.")
+    asked = replace(question.to_engine(), truth=None)
+    saves = counting_answers(round).filter(question=question)
+    standing = {
+        expert: (engine_form(stored), rationale)
+        for expert, stored, rationale in saves.values_list("expert_id", "distribution", "rationale")
+    }
+    answers = {expert: answer for expert, (answer, _) in standing.items() if answer}
+    ranges = dict(zip(answers, ranges_of(list(answers.values()), asked), strict=True))
+    names = name_pattern(name for each in round.panel.experts.all() for name in spellings(each))
+    # Ties are broken by what was said, since the order of saving could point to a person.
+    order = sorted(ranges, key=lambda e: (ranges[e].median, ranges[e], standing[e][1]))
+    own = viewer.pk if viewer else None
+    opinions = [
+        Opinion(number, ranges[expert], names.sub(REMOVED, standing[expert][1]), expert == own)
+        for number, expert in enumerate(order, start=1)
+    ]
+    return GroupView(range_levels(asked), opinions, pooled_range(list(answers.values()), asked))
+
+
+def pooled_range(answers: list[engine.Answer], question: engine.Question) -> Range | None:
+    if not answers:
+        return None
+    experts = tuple(engine.Expert(str(number)) for number in range(len(answers)))
+    study = engine.Study(experts, (question,), tuple((answer,) for answer in answers))
+    return Range(*linear_pool(study, 0).quantiles(range_levels(question)).tolist())
+
+
+def wording_in(round: Round, question: Question) -> str:
+    """The question's text as it stood when the round closed."""
+    if round.closed_at is None:
+        return question.text
+    replaced = question.earlier_versions.filter(replaced_at__gt=round.closed_at).first()
+    return replaced.text if replaced else question.text
