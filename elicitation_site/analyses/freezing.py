@@ -1,0 +1,45 @@
+"""Snapshots of a round, and whether the round has moved on since."""
+
+import hashlib
+
+from django.db import transaction
+
+from calibration_engine import Study
+from calibration_engine.codec import pack
+from elicitation_site.analyses.models import FrozenStudy
+from elicitation_site.panels.models import Panel, Round
+from elicitation_site.panels.studies import study_of
+
+
+def digest_of(value: object) -> str:
+    return hashlib.sha256(pack(value)).hexdigest()
+
+
+@transaction.atomic
+def freeze(round: Round) -> FrozenStudy:
+    # Every change takes this lock first, so none can land between the revision and the rows.
+    panel = Panel.objects.select_for_update().get(pk=round.panel_id)
+    current = round.studies.filter(revision=panel.revision).first()
+    return current or store(panel.rounds.get(pk=round.pk), revision=panel.revision)
+
+
+def store(round: Round, study: Study | None = None, revision: int | None = None) -> FrozenStudy:
+    """Keep a study of the round, by default the round as it is. Equal ones are kept once."""
+    study = study or study_of(round)
+    truths = {question.id: question.truth for question in study.questions}
+    frozen, _ = round.studies.update_or_create(
+        digest=digest_of(study),
+        defaults={} if revision is None else {"revision": revision},
+        create_defaults={"content": pack(study), "truths": truths, "revision": revision},
+    )
+    return frozen
+
+
+def is_stale(frozen: FrozenStudy, panel: Panel) -> bool:
+    """Whether the round now differs. Many changes to a panel leave a closed round as it was."""
+    if frozen.revision is not None and frozen.revision < panel.revision:
+        row = FrozenStudy.objects.filter(pk=frozen.pk, revision=frozen.revision)
+        same = digest_of(study_of(panel.rounds.get(pk=frozen.round_id))) == frozen.digest
+        frozen.revision = panel.revision if same else None
+        row.update(revision=frozen.revision)
+    return frozen.revision is None

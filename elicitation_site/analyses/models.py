@@ -1,0 +1,150 @@
+from functools import cached_property
+
+from django.conf import settings as site_settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from calibration_engine import Study, StudyError
+from calibration_engine.codec import unpack
+from elicitation_site.panels.models import Panel, Round
+
+# Raise it when `Study` changes shape, and teach `FrozenStudy.to_engine` the older ones.
+STUDY_FORMAT = 1
+
+
+class FrozenStudy(models.Model):
+    """A round as it stood at one moment. It holds pseudonyms, and no names or rationales."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="studies")
+    format = models.PositiveSmallIntegerField(default=STUDY_FORMAT)
+    content = models.BinaryField()
+    digest = models.CharField(max_length=64)
+    # By question code, null for a target: a later truth shows without unpacking the study.
+    truths = models.JSONField(default=dict)
+    # The panel's last revision at which the round still matched. Null once it has moved on.
+    revision = models.PositiveBigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return f"Study {self.pk}"
+
+    def to_engine(self) -> Study:
+        if self.format != STUDY_FORMAT:
+            raise StudyError("This study was stored by a later version of Calibrant.")
+        return unpack(bytes(self.content), Study)
+
+
+class AnalysisQuerySet(models.QuerySet["Analysis"]):
+    def published(self) -> "AnalysisQuerySet":
+        """Those that managers may see, latest first."""
+        return self.filter(published_at__isnull=False, withdrawn_at=None).order_by("-published_at")
+
+
+class Analysis(models.Model):
+    """A frozen study and settings. Its jobs hold the parts of the result."""
+
+    panel = models.ForeignKey(Panel, models.CASCADE, related_name="analyses")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="analyses")
+    study = models.ForeignKey(FrozenStudy, models.CASCADE, related_name="analyses")
+    # Counts within the panel, for people to quote.
+    number = models.PositiveIntegerField()
+    title = models.CharField(max_length=200, blank=True)
+    # `AnalysisSettings` as JSON, with the random seed and the exclusions.
+    settings = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    created_by = models.ForeignKey(
+        site_settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
+    # Set when an expert's answers were erased, and it was computed again without them.
+    recomputed_at = models.DateTimeField(null=True, blank=True)
+    published_at = models.DateTimeField(null=True, blank=True)
+    withdrawn_at = models.DateTimeField(null=True, blank=True)
+    headline_method = models.CharField(max_length=40, default="recommended")
+    headline_reason = models.TextField(blank=True, max_length=2_000)
+
+    objects = AnalysisQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-number"]
+        verbose_name_plural = "analyses"
+        constraints = [
+            models.UniqueConstraint(fields=["panel", "number"], name="one_analysis_a_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"Analysis {self.number}" + (f": {self.title}" if self.title else "")
+
+    def get_absolute_url(self) -> str:
+        return reverse("analyses:forecasts", args=[self.panel_id, self.pk])
+
+    @property
+    def is_published(self) -> bool:
+        return self.published_at is not None and self.withdrawn_at is None
+
+
+class Job(models.Model):
+    """One computation. This row is the truth; a broker's message only points at it."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    UNFINISHED = (State.WAITING, State.RUNNING)
+
+    panel = models.ForeignKey(Panel, models.CASCADE, related_name="jobs")
+    # Null for the live scores, which follow the panel itself.
+    analysis = models.ForeignKey(
+        Analysis, models.CASCADE, null=True, blank=True, related_name="jobs"
+    )
+    kind = models.CharField(max_length=40)
+    arguments = models.JSONField(default=dict, blank=True)
+    queue = models.CharField(max_length=20)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    # A worker writes only while the attempt that it claimed is still the job's.
+    attempt = models.PositiveSmallIntegerField(default=1)
+    # Messages sent again while the queue stood idle.
+    reminders = models.PositiveSmallIntegerField(default=0)
+    share_done = models.FloatField(default=0)
+    step = models.CharField(max_length=200, blank=True)
+    error = models.TextField(blank=True)
+    # In `codec.pack` form. It lives here because workers share no disk with the web server.
+    result = models.BinaryField(null=True)
+    # Counts the results stored, partial ones included.
+    result_version = models.PositiveIntegerField(default=0)
+    # A digest of the inputs, where a later job with the same ones can reuse the work.
+    fingerprint = models.CharField(max_length=64, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(default=timezone.now)
+    heartbeat_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["analysis", "kind"], name="one_job_a_part"),
+            models.UniqueConstraint(
+                fields=["panel", "kind"],
+                condition=models.Q(analysis=None, state__in=["waiting", "running"]),
+                name="one_live_job_a_panel",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Job {self.pk} ({self.kind})"
+
+    @cached_property
+    def title(self) -> str:
+        from elicitation_site.analyses.jobs.kinds import KINDS
+
+        return KINDS[self.kind].title
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state in self.UNFINISHED
+
+    @property
+    def is_done(self) -> bool:
+        return self.state == self.State.DONE
