@@ -317,6 +317,57 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Draft",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "method",
+                    models.CharField(
+                        choices=[
+                            ("quantiles", "Quantiles"),
+                            ("beta", "Beta distribution"),
+                            ("four_step", "Four-step"),
+                            ("roulette", "Roulette"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("entry", models.JSONField(blank=True, default=dict)),
+                ("rationale", models.TextField(blank=True, max_length=10000)),
+                ("request_id", models.CharField(blank=True, max_length=64)),
+                ("sequence", models.PositiveIntegerField(default=0)),
+                (
+                    "expert",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="drafts",
+                        to="panels.expert",
+                    ),
+                ),
+                (
+                    "question",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="drafts",
+                        to="panels.question",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="drafts",
+                        to="panels.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Answer",
             fields=[
                 (
@@ -357,6 +408,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("request_id", models.CharField(blank=True, max_length=64)),
+                ("sequence", models.PositiveIntegerField(default=0)),
                 ("saved_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "entered_by",
@@ -458,6 +510,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="participation",
             constraint=models.UniqueConstraint(fields=("round", "expert"), name="takes_part_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="draft",
+            constraint=models.UniqueConstraint(
+                fields=("round", "expert", "question"), name="one_draft"
+            ),
         ),
         migrations.AddIndex(
             model_name="answer",
