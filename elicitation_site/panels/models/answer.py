@@ -46,8 +46,9 @@ class Answer(models.Model):
     entered_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
-    # Chosen by the sender, so that a retry is recognised.
+    # Chosen by the sender, so that a retry is recognised; see `answering.Submission`.
     request_id = models.CharField(max_length=64, blank=True)
+    sequence = models.PositiveIntegerField(default=0)
     saved_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -69,6 +70,32 @@ class Answer(models.Model):
 
     def to_engine(self) -> engine.Answer | None:
         return engine_form(self.distribution)
+
+
+class Draft(models.Model):
+    """Typing that isn't an answer yet. It never counts, and only its expert sees it."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="drafts")
+    expert = models.ForeignKey(Expert, models.CASCADE, related_name="drafts")
+    question = models.ForeignKey(Question, models.CASCADE, related_name="drafts")
+    method = models.CharField(max_length=20, choices=Method)
+    entry = models.JSONField(default=dict, blank=True)
+    rationale = models.TextField(blank=True, max_length=10_000)
+    request_id = models.CharField(max_length=64, blank=True)
+    sequence = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["round", "expert", "question"], name="one_draft")
+        ]
+
+    def __str__(self) -> str:
+        return f"Draft {self.pk}"
+
+    @property
+    def mark(self) -> str:
+        """Changes whenever the draft does."""
+        return f"{self.request_id}.{self.sequence}"
 
 
 class Query(models.Model):

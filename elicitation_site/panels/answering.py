@@ -1,0 +1,290 @@
+"""Saving an answer: the one way in, for experts' pages, paper entry and the API."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+import calibration_engine as engine
+from calibration_engine.entry import field_names, read_entry
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import access, changes
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.models import (
+    Answer,
+    Expert,
+    Method,
+    Panel,
+    Participation,
+    Question,
+    Role,
+    Round,
+)
+from elicitation_site.panels.models.answer import Draft, stored_form
+
+MAX_FIELD_LENGTH = 100
+MAX_RATIONALE_LENGTH = 10_000
+MAX_REQUEST_ID_LENGTH = 64
+MAX_SEQUENCE = 2**31 - 1
+# For one expert, question and round.
+MAX_SAVES = 2_000
+
+
+@dataclass(frozen=True)
+class Submission:
+    method: str
+    # What was typed, by the field names of `calibration_engine.entry`.
+    entry: Mapping[str, str] = field(default_factory=dict)
+    rationale: str = ""
+    skip: bool = False
+    # The revision that the sender last saw in this round, or 0.
+    replaces: int = 0
+    # Sending the same request again saves nothing new. A sender who edits before hearing back
+    # keeps the id and counts up the sequence, so that their own saves never conflict.
+    request_id: str = ""
+    sequence: int = 0
+    # `wording_of` the question as the sender read it. Empty is not checked.
+    wording: str = ""
+    # The `mark` of the draft that the sender last saw, or "". None leaves drafts alone.
+    draft: str | None = None
+
+
+class Conflict(Refused):
+    """Something was saved that the sender hasn't seen. Naming it lets the save through."""
+
+    def __init__(self, answer: Answer | None, draft: Draft | None) -> None:
+        super().__init__("This answer was changed in another window or on another device.")
+        self.answer, self.draft = answer, draft
+
+
+class QuestionChanged(Refused):
+    def __init__(self) -> None:
+        super().__init__("The facilitator has just changed this question. Please read it again.")
+
+
+def wording_of(question: Question) -> str:
+    """A fingerprint of what an expert reads. The truth has no part in it."""
+    words = (question.text, question.background, question.unit, question.scale)
+    limits = (None if bound is None else float(bound) for bound in (question.lower, question.upper))
+    read = repr((*map(str, words), *limits, question.asked_levels))
+    return hashlib.sha256(read.encode()).hexdigest()[:16]
+
+
+def allowed_methods(question: Question) -> list[str]:
+    """The panel's, less Beta where there are no bounds. Quantiles, if that leaves none."""
+    usable = [m for m in Method.values if m != Method.BETA or question.to_engine().is_bounded]
+    return [m for m in question.panel.methods if m in usable] or [Method.QUANTILES.value]
+
+
+def deadline_of(round: Round, expert: Expert) -> datetime | None:
+    own = Participation.objects.filter(round=round, expert=expert).values_list("deadline")
+    return next((deadline for (deadline,) in own), None) or round.deadline
+
+
+def check_open(actor: User | Expert, round: Round, expert: Expert) -> None:
+    """A facilitator may still type in paper answers after the deadline, or without a link."""
+    if expert.answers_erasure_asked_at or expert.answers_erased_at:
+        raise Refused("No answers are taken after a request to remove them.")
+    if not round.is_open:
+        raise Refused(f"Round {round.number} is closed.")
+    if isinstance(actor, User):
+        return
+    if expert.link_revoked_at or expert.token != actor.token:
+        raise Refused("This link no longer works. Ask the facilitator for a new one.")
+    if not expert.consented_at:
+        raise Refused("Agree to take part before you answer.")
+    deadline = deadline_of(round, expert)
+    if deadline and deadline <= timezone.now():
+        raise Refused("The deadline has passed. The facilitator can give you more time.")
+
+
+def lock(expert: Expert) -> Expert:
+    """Wait for whatever else is changing the panel, and return the expert as they are now."""
+    panel = Panel.objects.select_for_update().filter(pk=expert.panel_id).first()
+    current = Expert.objects.filter(pk=expert.pk).first()
+    if panel is None or current is None:
+        raise Refused("This expert is no longer on the panel.")
+    current.panel = panel
+    return current
+
+
+def save_answer(
+    actor: User | Expert,
+    expert: Expert,
+    question: Question,
+    round_number: int,
+    submission: Submission,
+) -> Answer:
+    """Add to the answer's history. A facilitator's save is labelled as theirs.
+
+    Raises ValidationError by field, Conflict, QuestionChanged or another Refused.
+    """
+    _check_actor(actor, expert)
+    _check_text(submission, question)
+    with transaction.atomic():
+        slot = _Slot.locked(expert, question, round_number, submission)
+        if slot.repeated:
+            return slot.repeated
+        slot.check(actor)
+        if submission.wording and submission.wording != wording_of(slot.question):
+            raise QuestionChanged
+        return slot.add_answer(actor)
+
+
+def save_draft(
+    expert: Expert, question: Question, round_number: int, submission: Submission
+) -> Draft | None:
+    """Keep typing that `save_answer` turned down. None if a later save has overtaken it."""
+    _check_text(submission, question)
+    with transaction.atomic():
+        slot = _Slot.locked(expert, question, round_number, submission)
+        if slot.repeated:
+            return None
+        slot.check(expert)
+        if slot.draft and slot.overtaken_by(slot.draft):
+            return slot.draft
+        draft = slot.draft or Draft(round=slot.round, expert=expert, question=question)
+        draft.method, draft.entry = submission.method, _typed(submission)
+        draft.rationale = submission.rationale
+        draft.request_id, draft.sequence = submission.request_id, submission.sequence
+        draft.save()
+        return draft
+
+
+@dataclass
+class _Slot:
+    """One expert's answer to one question in one round, read under the panel's lock."""
+
+    round: Round
+    expert: Expert
+    question: Question
+    submission: Submission
+    latest: Answer | None = None
+    draft: Draft | None = None
+    # The save that this very request, or a later one of its sequence, has already made.
+    repeated: Answer | None = None
+
+    @classmethod
+    def locked(
+        cls, expert: Expert, question: Question, round_number: int, submission: Submission
+    ) -> "_Slot":
+        expert = lock(expert)
+        try:
+            round = expert.panel.rounds.get(number=round_number)
+            slot = cls(round, expert, expert.panel.questions.get(pk=question.pk), submission)
+        except (Round.DoesNotExist, Question.DoesNotExist):
+            raise Refused("The panel has no such round or question.") from None
+        place = {"round": round, "expert": expert, "question": question}
+        wanted = Q(is_latest=True)
+        if submission.request_id:
+            wanted |= Q(request_id=submission.request_id, sequence__gte=submission.sequence)
+        for answer in Answer.objects.filter(wanted, **place).order_by("revision"):
+            slot.latest = answer
+            if slot.overtaken_by(answer) or (slot.is_own(answer) and slot.matches(answer)):
+                slot.repeated = answer if answer.sequence >= submission.sequence else None
+        if submission.draft is not None:
+            slot.draft = Draft.objects.filter(**place).first()
+        return slot
+
+    def is_own(self, saved: Answer | Draft) -> bool:
+        return bool(saved.request_id) and saved.request_id == self.submission.request_id
+
+    def overtaken_by(self, saved: Answer | Draft) -> bool:
+        return self.is_own(saved) and saved.sequence > self.submission.sequence
+
+    def matches(self, answer: Answer) -> bool:
+        sent = self.submission
+        saved = (answer.method, answer.entry, answer.rationale, answer.distribution is None)
+        return saved == (sent.method, _typed(sent), sent.rationale, sent.skip)
+
+    def check(self, actor: User | Expert) -> None:
+        check_open(actor, self.round, self.expert)
+        sent, latest, draft = self.submission, self.latest, self.draft
+        follows_own = latest and self.is_own(latest) and latest.sequence < sent.sequence
+        if latest and latest.revision != sent.replaces and not follows_own:
+            raise Conflict(latest, draft)
+        if draft and draft.mark != sent.draft and not self.is_own(draft):
+            raise Conflict(latest, draft)
+        if latest and latest.revision >= MAX_SAVES:
+            raise Refused(f"An answer can be changed at most {MAX_SAVES:,} times in a round.")
+
+    def add_answer(self, actor: User | Expert) -> Answer:
+        sent, latest, question = self.submission, self.latest, self.question
+        distribution = None if sent.skip else _meaning(sent, question)
+        if self.draft and not self.overtaken_by(self.draft):
+            self.draft.delete()
+        current = latest if latest and latest.question_version == question.version else None
+        if current and self.matches(current):
+            if sent.sequence:
+                # Or an earlier request of this sequence, arriving late, would pass for news.
+                current.request_id, current.sequence = sent.request_id, sent.sequence
+                current.save(update_fields=["request_id", "sequence"])
+            return current
+        # A change of rationale alone leaves results as they are.
+        if not current or current.to_engine() != distribution:
+            changes.touch(question.panel_id)
+        if latest:
+            Answer.objects.filter(pk=latest.pk).update(is_latest=False)
+        facilitator = actor if isinstance(actor, User) else None
+        if facilitator:
+            action = f"Entered {self.expert.pseudonym}'s answer to {question.code} from paper"
+            changes.record(self.expert.panel, facilitator, action)
+        return Answer.objects.create(
+            round=self.round,
+            expert=self.expert,
+            question=question,
+            question_version=question.version,
+            revision=latest.revision + 1 if latest else 1,
+            method=sent.method,
+            entry=_typed(sent),
+            distribution=stored_form(distribution),
+            rationale=sent.rationale,
+            source=Answer.Source.PAPER if facilitator else Answer.Source.EXPERT,
+            entered_by=facilitator,
+            request_id=sent.request_id,
+            sequence=sent.sequence,
+        )
+
+
+def _meaning(submission: Submission, question: Question) -> engine.Answer | None:
+    if submission.method not in allowed_methods(question):
+        raise ValidationError({"method": "This question can't be answered in that way."})
+    reading = read_entry(submission.method, submission.entry, question.to_engine())
+    if reading.problems:
+        raise ValidationError(dict(reading.problems))
+    return reading.answer
+
+
+def _typed(submission: Submission) -> dict[str, str]:
+    return {name: text for name, text in submission.entry.items() if text}
+
+
+def _check_actor(actor: User | Expert, expert: Expert) -> None:
+    if actor != expert and access.role_in(actor, expert.panel) != Role.FACILITATOR:
+        raise PermissionDenied
+
+
+def _check_text(submission: Submission, question: Question) -> None:
+    """The limits that hold for drafts too."""
+    problems = {}
+    if submission.method not in Method.values:
+        problems["method"] = "Choose a way to answer."
+    if not 0 <= submission.sequence <= MAX_SEQUENCE:
+        problems["sequence"] = f"Give a number from 0 to {MAX_SEQUENCE:,}."
+    if unknown := set(submission.entry) - set(field_names(question.to_engine())):
+        problems["entry"] = f"This question has no field {min(unknown)[:40]}."
+    texts = [(name, text, MAX_FIELD_LENGTH) for name, text in submission.entry.items()]
+    texts.append(("rationale", submission.rationale, MAX_RATIONALE_LENGTH))
+    texts.append(("request_id", submission.request_id, MAX_REQUEST_ID_LENGTH))
+    for name, text, limit in texts:
+        if len(text) > limit:
+            problems[name] = f"Use at most {limit:,} characters."
+        elif "\0" in text:
+            problems[name] = "Null characters are not allowed."
+    if problems:
+        raise ValidationError(problems)
