@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -130,6 +132,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("code", models.CharField(max_length=200)),
+                ("key", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
                 ("position", models.PositiveIntegerField(default=0)),
                 ("text", models.TextField(max_length=5000)),
                 ("background", models.TextField(blank=True, max_length=20000)),
