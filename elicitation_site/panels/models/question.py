@@ -1,3 +1,5 @@
+import uuid
+
 from django.db import models
 from django.utils import timezone
 
@@ -11,6 +13,8 @@ class Question(models.Model):
     panel = models.ForeignKey(Panel, models.CASCADE, related_name="questions")
     # Its id in studies and files. Experts never see it: "S1" would give a seed away.
     code = models.CharField(max_length=200)
+    # Its id in experts' URLs: primary keys tell the order of entry, and so the seeds.
+    key = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     position = models.PositiveIntegerField(default=0)
     text = models.TextField(max_length=5_000)
     background = models.TextField(blank=True, max_length=20_000)

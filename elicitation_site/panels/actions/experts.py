@@ -1,0 +1,136 @@
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from calibration_engine.study import MAX_EXPERTS, MAX_MAGNITUDE
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import changes
+from elicitation_site.panels.actions.common import (
+    assign,
+    counted,
+    given_answers,
+    listed,
+    lock,
+    naming_row,
+)
+from elicitation_site.panels.models import Expert, Panel
+from elicitation_site.panels.models.expert import draw_numbers, new_token
+
+IN_STUDIES = ("group", "tags", "user_weight")
+EXPERT_FIELDS = ("name", "email", *IN_STUDIES)
+MAX_TAGS = 20
+MAX_TAG_LENGTH = 50
+
+
+@transaction.atomic
+def add_expert(actor: User, panel: Panel, **fields: Any) -> Expert:
+    expert = next(_new_experts(panel, [fields]))
+    expert.save()
+    changes.record(panel, actor, f"Added {expert.pseudonym}")
+    return expert
+
+
+@transaction.atomic
+def add_experts(actor: User, panel: Panel, rows: Sequence[Mapping[str, Any]]) -> list[Expert]:
+    """All of them or none. People are never matched by name: two of one name are two experts."""
+    made, experts = _new_experts(panel, rows), []
+    for number in range(1, len(rows) + 1):
+        with naming_row(f"Expert {number} of the list"):
+            experts.append(next(made))
+    # Stored in the order of the lot, so that ids don't tell the order of the list either.
+    Expert.objects.bulk_create(sorted(experts, key=lambda expert: expert.number))
+    changes.record(panel, actor, f"Added {counted(len(rows), 'expert')} from a list")
+    return experts
+
+
+@transaction.atomic
+def edit_expert(actor: User, expert: Expert, **fields: Any) -> Expert:
+    panel = lock(expert.panel_id)
+    expert = panel.experts.get(pk=expert.pk)
+    changed = _assign(expert, fields)
+    if expert.name_erased_at and (named := {"name", "email"} & set(changed)):
+        raise ValidationError(dict.fromkeys(named, "This expert's name was erased on request."))
+    if "email" in changed:
+        _check_email(expert.email, _emails(panel, but=expert))
+    if set(changed) & set(IN_STUDIES):
+        changes.touch(panel.pk)
+    if changed:
+        expert.save(update_fields=changed)
+        changes.record(panel, actor, f"Changed {expert.pseudonym}: {listed(changed)}")
+    return expert
+
+
+@transaction.atomic
+def remove_expert(actor: User, expert: Expert) -> None:
+    panel = lock(expert.panel_id)
+    if given_answers(expert=expert).exists():
+        raise changes.Refused(
+            "This expert has answered. Leave them out of an analysis, or erase their answers first."
+        )
+    panel.retired_numbers.append(expert.number)
+    panel.save(update_fields=["retired_numbers"])
+    changes.record(panel, actor, f"Removed {expert.pseudonym}")
+    expert.delete()
+
+
+@transaction.atomic
+def revoke_link(actor: User, expert: Expert) -> None:
+    """It stops working at once, also where it is already open. The answers stay."""
+    expert.link_revoked_at = timezone.now()
+    expert.save(update_fields=["link_revoked_at"])
+    changes.record(expert.panel, actor, f"Revoked the link of {expert.pseudonym}")
+
+
+@transaction.atomic
+def reissue_link(actor: User, expert: Expert) -> None:
+    expert.token, expert.link_revoked_at, expert.invited_at = new_token(), None, None
+    expert.save(update_fields=["token", "link_revoked_at", "invited_at"])
+    changes.record(expert.panel, actor, f"Gave {expert.pseudonym} a new link")
+
+
+def _new_experts(panel: Panel, rows: Sequence[Mapping[str, Any]]) -> Iterator[Expert]:
+    panel = lock(panel.pk)
+    present = list(panel.experts.values_list("number", flat=True))
+    if len(present) + len(rows) > MAX_EXPERTS:
+        raise changes.Refused(f"A panel can have at most {MAX_EXPERTS:,} experts.")
+    emails = _emails(panel)
+    numbers = draw_numbers(len(rows), {*present, *panel.retired_numbers})
+    for number, row in zip(numbers, rows, strict=True):
+        expert = Expert(panel=panel, number=number)
+        _assign(expert, dict(row))
+        _check_email(expert.email, emails)
+        emails.add(expert.email.casefold())
+        yield expert
+
+
+def _assign(expert: Expert, fields: dict[str, Any]) -> list[str]:
+    if "tags" in fields:
+        fields["tags"] = _checked_tags(fields["tags"])
+    changed = assign(expert, fields, EXPERT_FIELDS)
+    if expert.user_weight is not None and not 0 <= expert.user_weight <= MAX_MAGNITUDE:
+        raise ValidationError({"user_weight": "Give a finite weight of 0 or more."})
+    return changed
+
+
+def _checked_tags(tags: Any) -> list[str]:
+    if not (isinstance(tags, list | tuple) and all(isinstance(tag, str) for tag in tags)):
+        raise ValidationError({"tags": "Give the tags as a list of words."})
+    kept = list(dict.fromkeys(" ".join(tag.split()) for tag in tags if tag.strip()))
+    if len(kept) > MAX_TAGS or any(len(tag) > MAX_TAG_LENGTH or "\0" in tag for tag in kept):
+        message = f"Give at most {MAX_TAGS} tags, of up to {MAX_TAG_LENGTH} characters each."
+        raise ValidationError({"tags": message})
+    return kept
+
+
+def _emails(panel: Panel, but: Expert | None = None) -> set[str]:
+    others = panel.experts.exclude(pk=but.pk) if but else panel.experts.all()
+    return {email.casefold() for email in others.values_list("email", flat=True)}
+
+
+def _check_email(email: str, taken: set[str]) -> None:
+    # One mailbox with two links would be one person counted twice, or reading another's answers.
+    if email and email.casefold() in taken:
+        raise ValidationError({"email": f"Another expert has the address {email}."})

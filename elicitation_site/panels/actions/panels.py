@@ -1,0 +1,104 @@
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import changes
+from elicitation_site.panels.actions.common import (
+    assign,
+    checked_levels,
+    given_answers,
+    listed,
+    lock,
+)
+from elicitation_site.panels.actions.evidence import copy_evidence
+from elicitation_site.panels.actions.experts import EXPERT_FIELDS, add_experts
+from elicitation_site.panels.actions.questions import QUESTION_FIELDS
+from elicitation_site.panels.models import Method, Panel, Question, Role
+
+PANEL_FIELDS = (
+    "title",
+    "description",
+    "levels",
+    "methods",
+    "consent_text",
+    "has_practice",
+    "time_zone",
+)
+
+
+@cache
+def time_zones() -> list[str]:
+    return sorted(available_timezones() - {"localtime", "Factory"})
+
+
+def has_answers(panel: Panel) -> bool:
+    return given_answers(round__panel=panel).exists()
+
+
+@transaction.atomic
+def create_panel(actor: User, **fields: Any) -> Panel:
+    if not actor.can_create_panels:
+        raise PermissionDenied
+    panel = Panel()
+    _assign(panel, fields)
+    panel.save()
+    panel.memberships.create(user=actor, role=Role.FACILITATOR)
+    changes.record(panel, actor, "Created the panel")
+    return panel
+
+
+@transaction.atomic
+def edit_panel(actor: User, panel: Panel, **fields: Any) -> Panel:
+    panel = lock(panel.pk)
+    changed = _assign(panel, fields)
+    if "levels" in changed:
+        if has_answers(panel):
+            raise ValidationError({"levels": "The quantiles are locked, as experts have answered."})
+        changes.touch(panel.pk)
+    if changed:
+        panel.save(update_fields=changed)
+        changes.record(panel, actor, f"Changed the panel's {listed(changed)}")
+    return panel
+
+
+@transaction.atomic
+def copy_panel(actor: User, panel: Panel, title: str, with_experts: bool = False) -> Panel:
+    """Settings, questions and evidence. Experts get new links and pseudonyms; answers stay."""
+    settings = {name: getattr(panel, name) for name in PANEL_FIELDS}
+    copy = create_panel(actor, **settings | {"title": title})
+    if panel.is_simulated:
+        copy.is_simulated = True
+        copy.save(update_fields=["is_simulated"])
+    originals = list(panel.questions.values("pk", "position", *QUESTION_FIELDS))
+    keys = [row.pop("pk") for row in originals]
+    questions = Question.objects.bulk_create(Question(panel=copy, **row) for row in originals)
+    copy_evidence(dict(zip(keys, questions, strict=True)))
+    staying = panel.experts.filter(name_erasure_asked_at=None, answers_erasure_asked_at=None)
+    if with_experts and staying.exists():
+        add_experts(actor, copy, list(staying.values(*EXPERT_FIELDS)))
+    changes.record(panel, actor, "Made a copy of the panel")
+    return copy
+
+
+@transaction.atomic
+def delete_panel(actor: User, panel: Panel, title: str) -> None:
+    """`title` is the confirmation: there is no way back."""
+    panel = lock(panel.pk)
+    if title.split() != panel.title.split():
+        raise ValidationError({"title": "That is not the panel's title, so nothing was deleted."})
+    panel.delete()
+
+
+def _assign(panel: Panel, fields: dict[str, Any]) -> list[str]:
+    if "levels" in fields:
+        fields["levels"] = checked_levels(fields["levels"])
+    changed = assign(panel, fields, PANEL_FIELDS)
+    if not (isinstance(panel.methods, list) and all(m in Method.values for m in panel.methods)):
+        raise ValidationError({"methods": f"Choose from {', '.join(Method.values)}."})
+    if panel.time_zone and panel.time_zone not in time_zones():
+        raise ValidationError({"time_zone": "Give a time zone such as Europe/Helsinki."})
+    return changed

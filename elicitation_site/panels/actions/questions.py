@@ -1,0 +1,226 @@
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Max
+
+import calibration_engine as engine
+from calibration_engine.numbers import spell
+from calibration_engine.study import MAX_QUESTIONS
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import changes
+from elicitation_site.panels.actions.common import (
+    assign,
+    blaming,
+    checked_levels,
+    counted,
+    given_answers,
+    listed,
+    lock,
+    naming_row,
+)
+from elicitation_site.panels.actions.evidence import copy_evidence
+from elicitation_site.panels.models import Panel, Question
+
+WORDING = ("text", "background")
+# An answer means nothing if these change under it.
+LOCKED_ONCE_ANSWERED = ("unit", "scale", "lower", "upper", "levels")
+QUESTION_FIELDS = (
+    "code",
+    *WORDING,
+    *LOCKED_ONCE_ANSWERED,
+    "truth",
+    "truth_source",
+    "curve_set",
+    "sum_set",
+)
+
+
+def is_answered(question: Question) -> bool:
+    return given_answers(question=question).exists()
+
+
+@transaction.atomic
+def add_question(actor: User, panel: Panel, **fields: Any) -> Question:
+    question = next(_new_questions(panel, [fields]))
+    question.save()
+    kind = "target" if question.truth is None else f"seed, with truth {spell(question.truth)}"
+    changes.record(panel, actor, f"Added question {question.code} as a {kind}")
+    return question
+
+
+@transaction.atomic
+def add_questions(actor: User, panel: Panel, rows: Sequence[Mapping[str, Any]]) -> list[Question]:
+    """All of them or none."""
+    made, questions = _new_questions(panel, rows), []
+    for number in range(1, len(rows) + 1):
+        with naming_row(f"Question {number} of the list"):
+            questions.append(next(made))
+    changes.record(panel, actor, f"Added {counted(len(rows), 'question')} from a list")
+    return Question.objects.bulk_create(questions)
+
+
+@transaction.atomic
+def edit_question(
+    actor: User, question: Question, confirm_again: bool | None = None, **fields: Any
+) -> Question:
+    """Rewording an answered question makes a version, and needs `confirm_again` said."""
+    panel = lock(question.panel_id)
+    old, question = panel.questions.get(pk=question.pk), panel.questions.get(pk=question.pk)
+    changed = _assign(question, fields)
+    if "code" in changed:
+        _check_code(question.code, set(panel.questions.values_list("code", flat=True)))
+    if is_answered(question):
+        if locked := [name for name in changed if name in LOCKED_ONCE_ANSWERED]:
+            reason = "This is locked, as experts have answered. Duplicate the question instead."
+            raise ValidationError(dict.fromkeys(locked, reason))
+        if set(changed) & set(WORDING):
+            _keep_version(actor, old, question, confirm_again)
+            changed = [*(name for name in changed if name not in WORDING), "version"]
+    _check_meaning(question)
+    if "truth" in changed:
+        _note_truth(actor, old, question)
+    if others := [name for name in changed if name not in ("truth", "version")]:
+        renamed = f" (now {question.code})" if "code" in changed else ""
+        changes.record(panel, actor, f"Changed question {old.code}{renamed}: {listed(others)}")
+    if set(changed) - {"truth_source", "background"}:
+        changes.touch(panel.pk)
+    question.save()
+    return question
+
+
+@transaction.atomic
+def duplicate_question(actor: User, question: Question) -> Question:
+    """Without its truth, which would count twice if it were left in by mistake."""
+    kept = set(QUESTION_FIELDS) - {"code", "truth", "truth_source"}
+    copy = next(_new_questions(question.panel, [{name: getattr(question, name) for name in kept}]))
+    copy.save()
+    copy_evidence({question.pk: copy})
+    order = _order(question.panel)[:-1]
+    order.insert(order.index(question.pk) + 1, copy.pk)
+    _arrange(question.panel, order)
+    changes.record(question.panel, actor, f"Duplicated question {question.code} as {copy.code}")
+    copy.refresh_from_db()
+    return copy
+
+
+@transaction.atomic
+def delete_question(actor: User, question: Question) -> None:
+    changes.touch(question.panel_id)
+    if given_answers(question=question, round__closed_at__isnull=False).exists():
+        raise changes.Refused(
+            "It was answered in a closed round, which is frozen. Leave it out of analyses instead."
+        )
+    changes.record(question.panel, actor, f"Deleted question {question.code}")
+    question.delete()
+
+
+@transaction.atomic
+def move_question(actor: User, question: Question, place: int) -> None:
+    """`place` counts from 1; beyond either end means that end."""
+    changes.touch(question.panel_id)
+    order = [pk for pk in _order(question.panel) if pk != question.pk]
+    place = max(1, min(place, len(order) + 1))
+    order.insert(place - 1, question.pk)
+    _arrange(question.panel, order)
+    changes.record(question.panel, actor, f"Moved question {question.code} to place {place}")
+
+
+@transaction.atomic
+def shuffle_questions(actor: User, panel: Panel) -> None:
+    """So that the order doesn't give seeds away. A set that must total 100 stays together."""
+    changes.touch(panel.pk)
+    blocks: dict[str | int, list[Question]] = {}
+    for question in panel.questions.only("panel", "sum_set", "truth"):
+        blocks.setdefault(question.sum_set or question.pk, []).append(question)
+    # In a small panel the lot may leave the seeds in a block, so it is drawn again.
+    for _ in range(50):
+        drawn = secrets.SystemRandom().sample(list(blocks.values()), len(blocks))
+        order = [question for block in drawn for question in block]
+        if not seeds_stand_out(order):
+            break
+    _arrange(panel, [question.pk for question in order])
+    changes.record(panel, actor, "Shuffled the questions")
+
+
+def seeds_stand_out(questions: Sequence[Question]) -> bool:
+    """Whether all seeds come before all targets, or after them."""
+    kinds = [question.is_seed for question in questions]
+    is_sorted = kinds in (sorted(kinds), sorted(kinds, reverse=True))
+    return is_sorted and len(set(kinds)) == 2 and len(kinds) > 3
+
+
+def _new_questions(panel: Panel, rows: Sequence[Mapping[str, Any]]) -> Iterator[Question]:
+    changes.touch(panel.pk)
+    panel = lock(panel.pk)
+    codes = set(panel.questions.values_list("code", flat=True))
+    if len(codes) + len(rows) > MAX_QUESTIONS:
+        raise changes.Refused(f"A panel can have at most {MAX_QUESTIONS:,} questions.")
+    spoken_for = codes | {row.get("code") for row in rows}
+    spare = (f"Q{n}" for n in count(len(codes) + 1) if f"Q{n}" not in spoken_for)
+    last = panel.questions.aggregate(last=Max("position", default=-1))["last"]
+    for position, row in enumerate(rows, start=last + 1):
+        question = Question(panel=panel, position=position)
+        _assign(question, {**row, "code": row.get("code") or next(spare)})
+        _check_code(question.code, codes)
+        _check_meaning(question)
+        codes.add(question.code)
+        yield question
+
+
+def _assign(question: Question, fields: dict[str, Any]) -> list[str]:
+    if "levels" in fields:
+        levels = checked_levels(fields["levels"]) if fields["levels"] else []
+        follows_panel = levels == question.panel.levels != question.levels
+        fields["levels"] = [] if follows_panel else levels
+    return assign(question, fields, QUESTION_FIELDS)
+
+
+def _check_code(code: str, taken: set[str]) -> None:
+    if code in taken:
+        raise ValidationError({"code": f"Another question has the ID {code}."})
+
+
+def _check_meaning(question: Question) -> None:
+    """One field is added at a time, so that the engine's objection lands beside the right one."""
+    asked = engine.Question(question.code, scale=engine.Scale(question.scale))
+    for name in ("lower", "upper", "truth"):
+        with blaming(name):
+            asked = replace(asked, **{name: getattr(question, name)})
+
+
+def _keep_version(actor: User, old: Question, new: Question, confirm_again: bool | None) -> None:
+    if confirm_again is None:
+        message = "Experts have answered the old wording. Say whether they must confirm again."
+        raise ValidationError({"confirm_again": message})
+    old.earlier_versions.create(
+        number=old.version,
+        text=old.text,
+        background=old.background,
+        needs_confirmation=confirm_again,
+    )
+    new.version += 1
+    effect = "experts must confirm their answers" if confirm_again else "answers stand"
+    changes.record(new.panel, actor, f"Reworded {old.code} as version {new.version}; {effect}")
+
+
+def _note_truth(actor: User, old: Question, new: Question) -> None:
+    was = "" if old.truth is None else f" (was {spell(old.truth)})"
+    if new.truth is None:
+        changes.record(new.panel, actor, f"Retracted the truth of {old.code}{was}")
+    else:
+        changes.record(new.panel, actor, f"Set the truth of {old.code} to {spell(new.truth)}{was}")
+
+
+def _order(panel: Panel) -> list[int]:
+    return list(panel.questions.values_list("pk", flat=True))
+
+
+def _arrange(panel: Panel, order: list[int]) -> None:
+    now = dict(panel.questions.values_list("pk", "position"))
+    moved = [Question(pk=pk, position=place) for place, pk in enumerate(order) if now[pk] != place]
+    Question.objects.bulk_update(moved, ["position"], batch_size=200)

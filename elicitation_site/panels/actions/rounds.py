@@ -1,0 +1,78 @@
+from datetime import datetime
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import changes
+from elicitation_site.panels.actions.common import lock
+from elicitation_site.panels.actions.truths import withhold_feedback
+from elicitation_site.panels.models import Expert, Panel, Round
+
+MAX_ROUNDS = 20
+
+
+@transaction.atomic
+def open_round(actor: User, panel: Panel, deadline: datetime | None = None) -> Round:
+    panel = lock(panel.pk)
+    last = panel.rounds.last()
+    if last and last.is_open:
+        raise changes.Refused(f"{last} is still open.")
+    if not (panel.questions.exists() and panel.experts.exists()):
+        raise changes.Refused("A round needs at least one question and one expert.")
+    if last and last.number >= MAX_ROUNDS:
+        raise changes.Refused(f"A panel can have at most {MAX_ROUNDS} rounds.")
+    _check_deadline(deadline)
+    # Otherwise a truth that arrives during the round would reach experts who can still answer.
+    withhold_feedback(actor, panel)
+    round = panel.rounds.create(number=last.number + 1 if last else 1, deadline=deadline)
+    until = f", until {panel.local_time(deadline)}" if deadline else ""
+    changes.record(panel, actor, f"Opened round {round.number}{until}")
+    return round
+
+
+@transaction.atomic
+def close_round(actor: User, round: Round) -> None:
+    """For good: no answer in it can change afterwards."""
+    require_open(round)
+    round.closed_at = timezone.now()
+    round.save(update_fields=["closed_at"])
+    changes.record(round.panel, actor, f"Closed round {round.number}")
+
+
+@transaction.atomic
+def set_deadline(
+    actor: User, round: Round, deadline: datetime | None, expert: Expert | None = None
+) -> None:
+    """An expert's own deadline replaces the round's. None removes it."""
+    require_open(round)
+    _check_deadline(deadline)
+    if expert:
+        round.participations.update_or_create(expert=expert, defaults={"deadline": deadline})
+    else:
+        round.deadline = deadline
+        round.save(update_fields=["deadline"])
+    what = f"the deadline of round {round.number}" + (f" for {expert.pseudonym}" if expert else "")
+    action = f"Set {what} to {round.panel.local_time(deadline)}" if deadline else f"Removed {what}"
+    changes.record(round.panel, actor, action)
+
+
+def require_open(round: Round) -> None:
+    """Takes the panel's lock, so the round stays open until the transaction ends."""
+    lock(round.panel_id)
+    round.refresh_from_db(fields=["closed_at", "deadline"])
+    if not round.is_open:
+        raise changes.Refused(f"{round} is closed.")
+
+
+def _check_deadline(deadline: datetime | None) -> None:
+    if deadline is None:
+        return
+    if timezone.is_naive(deadline):
+        raise ValidationError({"deadline": "Give the deadline with its time zone."})
+    now = timezone.now()
+    if deadline <= now:
+        raise ValidationError({"deadline": "That time has passed."})
+    if deadline.year > now.year + 10:
+        raise ValidationError({"deadline": "That is over ten years away. Check the year."})
