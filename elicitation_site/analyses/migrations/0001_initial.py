@@ -127,9 +127,9 @@ class Migration(migrations.Migration):
                 ("share_done", models.FloatField(default=0)),
                 ("step", models.CharField(blank=True, max_length=200)),
                 ("error", models.TextField(blank=True)),
+                ("is_refused", models.BooleanField(default=False)),
                 ("result", models.BinaryField(null=True)),
                 ("result_version", models.PositiveIntegerField(default=0)),
-                ("fingerprint", models.CharField(blank=True, max_length=64)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("sent_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("heartbeat_at", models.DateTimeField(blank=True, null=True)),
@@ -156,6 +156,27 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="StoredFit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(db_index=True, max_length=128)),
+                ("content", models.BinaryField()),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="fits",
+                        to="analyses.frozenstudy",
+                    ),
+                ),
+            ],
         ),
         migrations.AddConstraint(
             model_name="analysis",
