@@ -1,5 +1,3 @@
-from functools import cached_property
-
 from django.conf import settings as site_settings
 from django.db import models
 from django.urls import reverse
@@ -32,6 +30,17 @@ class FrozenStudy(models.Model):
         if self.format != STUDY_FORMAT:
             raise StudyError("This study was stored by a later version of Calibrant.")
         return unpack(bytes(self.content), Study)
+
+
+class StoredFit(models.Model):
+    """A GP fit to a study's seeds. It serves later analyses in which only targets changed."""
+
+    study = models.ForeignKey(FrozenStudy, models.CASCADE, related_name="fits")
+    key = models.CharField(max_length=128, db_index=True)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Fit {self.pk}"
 
 
 class AnalysisQuerySet(models.QuerySet["Analysis"]):
@@ -110,12 +119,12 @@ class Job(models.Model):
     share_done = models.FloatField(default=0)
     step = models.CharField(max_length=200, blank=True)
     error = models.TextField(blank=True)
+    # It failed because the method can't take this study, so trying again won't help.
+    is_refused = models.BooleanField(default=False)
     # In `codec.pack` form. It lives here because workers share no disk with the web server.
     result = models.BinaryField(null=True)
     # Counts the results stored, partial ones included.
     result_version = models.PositiveIntegerField(default=0)
-    # A digest of the inputs, where a later job with the same ones can reuse the work.
-    fingerprint = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(default=timezone.now)
     heartbeat_at = models.DateTimeField(null=True, blank=True)
@@ -134,12 +143,6 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"Job {self.pk} ({self.kind})"
-
-    @cached_property
-    def title(self) -> str:
-        from elicitation_site.analyses.jobs.kinds import KINDS
-
-        return KINDS[self.kind].title
 
     @property
     def is_unfinished(self) -> bool:

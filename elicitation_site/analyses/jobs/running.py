@@ -77,11 +77,16 @@ class Run:
             share_done=1,
             result=result,
             result_version=F("result_version") + 1,
-            fingerprint=self.job.fingerprint,
         )
 
-    def fail(self, reason: str) -> None:
-        self._write(state=Job.State.FAILED, finished_at=timezone.now(), error=reason, result=None)
+    def fail(self, reason: str, is_refused: bool = False) -> None:
+        self._write(
+            state=Job.State.FAILED,
+            finished_at=timezone.now(),
+            error=reason,
+            is_refused=is_refused,
+            result=None,
+        )
 
     def _write(self, **fields: Any) -> bool:
         held = Job.objects.filter(pk=self.job.pk, attempt=self.job.attempt, state=Job.State.RUNNING)
@@ -107,7 +112,7 @@ def run_job(job_id: int, attempt: int, watched: bool = False) -> None:
         # Not the job's fault. It falls silent, and the sweep hands it out again.
         raise
     except (StudyError, Refused) as error:
-        run.fail(str(error))
+        run.fail(str(error), is_refused=True)
     except MemoryError:
         run.fail("The worker ran out of memory. Try fewer experts or questions.")
     except Exception as error:
