@@ -18,6 +18,7 @@ from elicitation_site.panels.models import (
     Round,
 )
 from elicitation_site.panels.models.answer import engine_form, stored_form
+from elicitation_site.panels.models.expert import draw_numbers
 
 
 def awaits_confirmation(round: Round) -> Exists:
@@ -107,7 +108,7 @@ def panel_from(
             tags=list(expert.tags),
             user_weight=expert.user_weight,
         )
-        for number, expert in enumerate(study.experts, start=1)
+        for number, expert in zip(draw_numbers(len(study.experts)), study.experts, strict=True)
     )
     Answer.objects.bulk_create(
         (

@@ -5,6 +5,8 @@ from django.test import Client
 
 from calibration_engine import Quantiles
 from elicitation_site.accounts.models import User
+from elicitation_site.analyses.jobs import run_job
+from elicitation_site.analyses.models import Job
 from elicitation_site.panels.access import EXPERT_COOKIE
 from elicitation_site.panels.models import Answer, Panel, Role
 from elicitation_site.panels.models.answer import stored_form
@@ -96,3 +98,14 @@ def store_answer(db):
         )
 
     return store
+
+
+@pytest.fixture
+def work(db):
+    """Run the waiting jobs, and those that they start, in the test's own process."""
+
+    def run_all():
+        while job := Job.objects.filter(state="waiting").order_by("pk").first():
+            run_job(job.pk, job.attempt)
+
+    return run_all

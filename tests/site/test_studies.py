@@ -62,9 +62,10 @@ def test_a_stored_study_comes_back_under_pseudonyms(facilitator):
     ]
     answers = {("x", "a"): engine.Beta(2, 5), ("x", "b"): engine.Quantiles((0.1, 0.9), (1e-7, 4))}
     study = engine.Study.of([engine.Expert("x", "north")], questions, answers)
-    stored = study_of(panel_from(study, "Copy", facilitator).rounds.get())
-    assert stored == engine.Study(
-        (engine.Expert("Expert A", "north"),), study.questions, study.answers
+    panel = panel_from(study, "Copy", facilitator)
+    disguised = engine.Expert(panel.experts.get(name="x").pseudonym, "north")
+    assert study_of(panel.rounds.get()) == engine.Study(
+        (disguised,), study.questions, study.answers
     )
 
 
