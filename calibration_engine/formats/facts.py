@@ -1,0 +1,191 @@
+"""What rows say about experts and questions, gathered and checked for agreement."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from calibration_engine.formats.cells import Faulty, Number, keyword
+from calibration_engine.formats.contents import Details, Person
+from calibration_engine.formats.headers import read_levels
+from calibration_engine.formats.problems import FileError, Log, Place, short
+from calibration_engine.formats.sheets import Table
+from calibration_engine.numbers import Percent, spell
+from calibration_engine.study import Expert, Question, Scale, StudyError
+
+MAX_LENGTHS = {
+    "id": 200,
+    "name": 200,
+    "email": 254,
+    "group": 100,
+    "tags": 1000,
+    "text": 5000,
+    "background": 20_000,
+    "unit": 100,
+    "source": 1000,
+    "curve_set": 100,
+    "sum_set": 100,
+}
+EXPERT_FIELDS = ("name", "email", "group", "tags", "user_weight")
+QUESTION_FIELDS = (
+    *("text", "unit", "scale", "lower", "upper", "truth"),
+    *("curve_set", "levels", "background", "source", "sum_set"),
+)
+NUMBER_FIELDS = ("lower", "upper", "truth", "user_weight")
+
+_SCALES = {
+    **dict.fromkeys(("", "uni", "uniform", "lin", "linear"), Scale.UNIFORM),
+    **dict.fromkeys(("log", "logarithmic", "loguniform", "log10", "ln"), Scale.LOG),
+}
+
+Value = str | Number
+
+
+class Fact(NamedTuple):
+    value: Value
+    place: Place
+
+
+class Facts(dict[str, Fact]):
+    """About one expert or question, by field."""
+
+    def __init__(self, place: Place) -> None:
+        # Where it first appears.
+        self.place = place
+
+    def text(self, field: str) -> str:
+        value = self[field].value if field in self else ""
+        return value if isinstance(value, str) else ""
+
+    def number(self, field: str) -> Number:
+        value = self[field].value if field in self else None
+        return None if isinstance(value, str) else value
+
+    def fault(self, field: str, message: object) -> FileError:
+        return FileError.at(self[field].place if field in self else self.place, str(message))
+
+
+class Register(dict[str, Facts]):
+    """Experts or questions, in order of first appearance."""
+
+    def __init__(self, kind: str, limit: int, log: Log) -> None:
+        self.kind, self.limit, self.log = kind, limit, log
+
+    def add(self, key: str, place: Place) -> Facts:
+        if key not in self:
+            if len(self) >= self.limit:
+                raise FileError.at(place, f"There are more than {self.limit:,} {self.kind}s.")
+            self[key] = Facts(place)
+        return self[key]
+
+    def say(self, key: str, field: str, value: Value, place: Place) -> None:
+        facts = self.add(key, place)
+        if value is None or value == "":
+            return
+        if isinstance(value, Faulty):
+            self.log.problem(place, value.message)
+        elif isinstance(value, str) and len(value) > MAX_LENGTHS.get(field, 1000):
+            self.log.problem(place, f"The limit is {MAX_LENGTHS.get(field, 1000):,} characters.")
+        elif field not in facts:
+            facts[field] = Fact(value, place)
+        elif not _same(field, value, facts[field].value):
+            first, where = facts[field]
+            where = Place(row=where.row) if where.file == place.file and where.row else where
+            self.log.problem(
+                place,
+                f"The {field.replace('_', ' ')} of {self.kind} {short(key)} is {_shown(value)} "
+                f"here, but {_shown(first)} in {where}.",
+            )
+
+    def read(self, table: Table, keys: Sequence[str], columns: dict[str, int]) -> None:
+        """One key for each of the table's rows. Rows with an empty key are passed over."""
+        for key, index in _first_rows(keys):
+            if key:
+                self.add(key, table.place(index))
+        for field, column in columns.items():
+            values: Sequence[Value] = (
+                table.numbers(column, bound=field in ("lower", "upper"))
+                if field in NUMBER_FIELDS
+                else table.texts(column)
+            )
+            silent = []
+            for (key, value), index in _first_rows(list(zip(keys, values, strict=True))):
+                if key and value is None:
+                    silent.append(key)
+                elif key:
+                    self.say(key, field, value, table.place(index, column))
+            if field == "truth" and (partly := [key for key in silent if field in self[key]]):
+                self.log.note("The truth is on only some of these seeds’ rows", *partly)
+
+
+def _first_rows(values: Sequence[Any]) -> list[tuple[Any, int]]:
+    first = dict(zip(reversed(values), range(len(values) - 1, -1, -1), strict=True))
+    return sorted(first.items(), key=itemgetter(1))
+
+
+def _same(field: str, one: Value, other: Value) -> bool:
+    if isinstance(one, str) and isinstance(other, str):
+        if field == "scale":
+            return _SCALES.get(keyword(one), one) == _SCALES.get(keyword(other), other)
+        if field == "email":
+            return one.casefold() == other.casefold()
+        return one.split() == other.split()
+    return one == other
+
+
+def _shown(value: Value) -> str:
+    if isinstance(value, Percent):
+        return f"{spell(value.points)}%"
+    return spell(value) if isinstance(value, float) else f"“{short(str(value))}”"
+
+
+def expert_from(id: str, facts: Facts) -> tuple[Expert, Person]:
+    weight = facts.number("user_weight")
+    weight = weight.share if isinstance(weight, Percent) else weight
+    if weight is not None and not (isinstance(weight, float) and 0 <= weight < math.inf):
+        raise facts.fault("user_weight", "A weight must be a finite number, 0 or more.")
+    email = facts.text("email")
+    if email and not re.fullmatch(r"[^@\s,;<>]+@[^@\s,;<>]+", email):
+        raise facts.fault("email", f"“{short(email)}” is not an e-mail address.")
+    tags = dict.fromkeys(tag.strip() for tag in facts.text("tags").split(";"))
+    expert = Expert(id, facts.text("group"), tuple(filter(None, tags)), weight)
+    return expert, Person(facts.text("name"), email)
+
+
+def question_from(id: str, facts: Facts, answer_kinds: Collection[type], log: Log) -> Question:
+    """`answer_kinds` are the types of the numbers in its answers, if any has a percent sign."""
+    scale = _SCALES.get(keyword(facts.text("scale")))
+    if scale is None:
+        raise facts.fault("scale", f"The scale is uni or log, not “{short(facts.text('scale'))}”.")
+    numbers = {field: facts.number(field) for field in ("upper", "lower", "truth")}
+    if numbers["lower"] == -math.inf:
+        numbers["lower"] = None
+    if numbers["upper"] == math.inf:
+        numbers["upper"] = None
+    unit = facts.text("unit")
+    only_percent = Percent in answer_kinds and float not in answer_kinds
+    unbounded_percent = (
+        only_percent and numbers["upper"] is None and not isinstance(numbers["truth"], float)
+    )
+    if not unit and (isinstance(numbers["upper"], Percent) or unbounded_percent):
+        unit = "%"
+        log.note("These questions have no unit but percent signs, so their unit is now %", id)
+    question = Question(id, facts.text("text"), unit, scale, curve_set=facts.text("curve_set"))
+    # Field by field, so that a problem names its own cell.
+    for field in (*numbers, "levels"):
+        number = numbers.get(field)
+        try:
+            value: Any = number.of(question) if isinstance(number, Percent) else number
+            if field == "levels" and facts.text(field):
+                value = read_levels(facts.text(field))
+            if value is not None:
+                question = replace(question, **{field: value})
+        except StudyError as error:
+            raise facts.fault(field, f"Question {short(id)}: {error}") from None
+    return question
+
+
+def details_from(facts: Facts) -> Details:
+    return Details(facts.text("background"), facts.text("source"), facts.text("sum_set"))

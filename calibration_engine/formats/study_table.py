@@ -1,0 +1,97 @@
+"""A study laid out as the study table, with a column for everything that it holds."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from calibration_engine.formats.contents import Contents, Details, Person
+from calibration_engine.formats.headers import as_percent
+from calibration_engine.formats.problems import Log
+from calibration_engine.formats.spreadsheets import Grid, Value
+from calibration_engine.study import Answer, Beta, Quantiles, Study
+
+_ALWAYS = ("expert", "question", "truth")
+# Long, so written in a question's first row only.
+_ONCE = ("background", "source")
+
+
+def study_table(contents: Contents, log: Log) -> Grid:
+    """Columns that would be empty are left out."""
+    study = contents.study
+    given = {a.levels for row in study.answers for a in row if isinstance(a, Quantiles)}
+    levels = sorted(set().union(*given, *(question.levels for question in study.questions)))
+    has_betas = any(isinstance(answer, Beta) for row in study.answers for answer in row)
+    has_betas |= not levels
+    if any(";" in tag for expert in study.experts for tag in expert.tags):
+        log.note("Tags are separated by semicolons, so one that holds a semicolon reads as two.")
+    who = _columns(
+        [(e, contents.people.get(e.id, Person())) for e in study.experts],
+        lambda expert, person: {
+            "expert": expert.id,
+            "name": person.name,
+            "email": person.email,
+            "group": expert.group,
+            "tags": "; ".join(expert.tags),
+            "user_weight": expert.user_weight,
+        },
+    )
+    what = _columns(
+        [(q, contents.details.get(q.id, Details())) for q in study.questions],
+        lambda question, details: {
+            "question": question.id,
+            "text": question.text,
+            "background": details.background,
+            "unit": question.unit,
+            "scale": question.scale.value,
+            "lower": question.lower,
+            "upper": question.upper,
+            "truth": question.truth,
+            "source": details.source,
+            "curve_set": question.curve_set,
+            "sum_set": details.sum_set,
+        },
+    )
+    if not study.experts or not _answers_show_levels(study, levels):
+        for facts, question in zip(what, study.questions, strict=True):
+            facts["levels"] = " ".join(f"{as_percent(level)}%" for level in question.levels)
+    first = [list(facts.values()) for facts in what]
+    if not study.experts:
+        return Grid("Questions", list(what[0]), first)
+    later = [[None if f in _ONCE else value for f, value in facts.items()] for facts in what]
+
+    def cells(answer: Answer | None) -> list[Value]:
+        at = {}
+        if isinstance(answer, Quantiles):
+            at = dict(zip(answer.levels, answer.values, strict=True))
+        shape = (answer.alpha, answer.beta) if isinstance(answer, Beta) else (None, None)
+        return [*map(at.get, levels), *(shape if has_betas else ())]
+
+    rows = [
+        [*expert.values(), *question, *cells(answer)]
+        for e, (expert, answers) in enumerate(zip(who, study.answers, strict=True))
+        for question, answer in zip(later if e else first, answers, strict=True)
+    ]
+    header = [*who[0], *what[0], *_headings(levels), *(("alpha", "beta") if has_betas else ())]
+    return Grid("Study", header, rows)
+
+
+def _columns(
+    items: Sequence[tuple[Any, Any]], describe: Callable[[Any, Any], Mapping[str, Value]]
+) -> list[dict[str, Value]]:
+    rows = [describe(*item) for item in items]
+    used = {field for row in rows for field, value in row.items() if value not in ("", None)}
+    return [{f: value for f, value in row.items() if f in used or f in _ALWAYS} for row in rows]
+
+
+def _headings(levels: Sequence[float]) -> list[str]:
+    # With small levels only, q0.5 would read as the median, and q1, q2, q3 as quartiles.
+    layout = "q{}" if max(levels, default=1) >= 0.5 else "{}%"
+    return [layout.format(as_percent(level)) for level in levels]
+
+
+def _answers_show_levels(study: Study, levels: Sequence[float]) -> bool:
+    """Whether a reader can tell from the answers what each question asked for."""
+    for q, question in enumerate(study.questions):
+        used = {answer.levels for answer in study.answers_to(q) if isinstance(answer, Quantiles)}
+        if (used or {tuple(levels)}) != {question.levels}:
+            return False
+    return True

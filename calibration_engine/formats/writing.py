@@ -1,0 +1,161 @@
+"""From a study to files. What a format can't hold is said in notes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+
+from calibration_engine.formats.contents import Contents
+from calibration_engine.formats.files import zipped
+from calibration_engine.formats.headers import as_percent
+from calibration_engine.formats.problems import Log
+from calibration_engine.formats.spreadsheets import to_csv, to_excel
+from calibration_engine.formats.study_table import study_table
+from calibration_engine.study import Answer, Beta, Quantiles, Question, Study, StudyError
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    EXCEL = "xlsx"
+    EXCALIBUR = "excalibur"
+    ANDURYL_JSON = "anduryl-json"
+    ANDURYL_CSV = "anduryl-csv"
+
+
+# How the names of each format's files end.
+ENDINGS = {
+    Format.ANDURYL_CSV: ("-assessments.csv", "-items.csv"),
+    Format.CSV: (".csv",),
+    Format.EXCEL: (".xlsx",),
+    Format.EXCALIBUR: (".dtt", ".rls"),
+    Format.ANDURYL_JSON: (".json",),
+}
+_HOLDS = {
+    Format.EXCALIBUR: set(),
+    Format.ANDURYL_CSV: {"units"},
+    Format.ANDURYL_JSON: {"units", "bounds", "names", "user weights"},
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    # By the ending of their names.
+    files: Mapping[str, bytes]
+    notes: tuple[str, ...]
+
+    def download(self, stem: str) -> tuple[str, bytes]:
+        """One file's name and bytes: a zip file where the format has two."""
+        named = {stem + ending: data for ending, data in self.files.items()}
+        return named.popitem() if len(named) == 1 else (f"{stem}.zip", zipped(named))
+
+
+def export(source: Study | Contents, format: Format) -> Export:
+    contents = Contents(source) if isinstance(source, Study) else source
+    if not contents.study.questions:
+        raise StudyError("There are no questions to write.")
+    log = Log()
+    files = _files(contents, format, log)
+    return Export(dict(zip(ENDINGS[format], files, strict=True)), log.sentences())
+
+
+def write_study(
+    source: Study | Contents, path: str | Path, format: Format | None = None
+) -> tuple[str, ...]:
+    """Writes the format that the name shows, and its partner file. Returns the notes."""
+    format, paths = output_paths(Path(path), format)
+    written = export(source, format)
+    for each, data in zip(paths, written.files.values(), strict=True):
+        each.write_bytes(data)
+    return written.notes
+
+
+def output_paths(path: Path, format: Format | None = None) -> tuple[Format, list[Path]]:
+    for candidate in [format] if format else ENDINGS:
+        first, *others = ENDINGS[candidate]
+        if path.name.lower().endswith(first):
+            stem = path.name[: -len(first)]
+            return candidate, [path, *(path.with_name(stem + ending) for ending in others)]
+    if format is None:
+        raise StudyError(f"End the name {path.name} in .csv, .xlsx, .dtt or .json.")
+    return format, [path.with_name(path.stem + ending) for ending in ENDINGS[format]]
+
+
+def _files(contents: Contents, format: Format, log: Log) -> tuple[bytes, ...]:
+    if format is Format.CSV:
+        return (to_csv(study_table(contents, log)),)
+    if format is Format.EXCEL:
+        return (to_excel([study_table(contents, log)]),)
+    from calibration_engine.formats import anduryl, excalibur
+
+    if not contents.study.experts:
+        raise StudyError("This format can’t hold questions that nobody has answered.")
+    if lost := [thing for thing in _extras(contents) if thing not in _HOLDS[format]]:
+        log.note(f"This format has no place for {', '.join(lost)}.")
+    study = _as_quantiles(contents.study, format is not Format.ANDURYL_JSON, log)
+    if format is Format.ANDURYL_JSON:
+        return (anduryl.write_project(study, contents.people, log),)
+    if format is Format.ANDURYL_CSV:
+        return anduryl.write_tables(study, log)
+    return excalibur.write_pair(study, log)
+
+
+def _extras(contents: Contents) -> list[str]:
+    experts, questions = contents.study.experts, contents.study.questions
+    people, details = contents.people.values(), contents.details.values()
+    present = {
+        "names": any(person.name for person in people),
+        "e-mail addresses": any(person.email for person in people),
+        "groups": any(expert.group for expert in experts),
+        "tags": any(expert.tags for expert in experts),
+        "user weights": any(expert.user_weight is not None for expert in experts),
+        "units": any(question.unit for question in questions),
+        "bounds": any(q.lower is not None or q.upper is not None for q in questions),
+        "curve sets": any(question.curve_set for question in questions),
+        "questions’ background": any(each.background for each in details),
+        "sources of truths": any(each.source for each in details),
+        "sets that total 100": any(each.sum_set for each in details),
+    }
+    return [thing for thing, is_present in present.items() if is_present]
+
+
+def _as_quantiles(study: Study, alike: bool, log: Log) -> Study:
+    """With every answer at its question's levels; `alike` makes those the same throughout."""
+    asked = [q.levels or _shared_levels(study.answers_to(n)) for n, q in enumerate(study.questions)]
+    usual = max(filter(None, asked), key=asked.count, default=(0.05, 0.5, 0.95))
+    asked = [levels or usual for levels in asked]
+    if alike:
+        common = tuple(sorted(set(usual).intersection(*asked)))
+        if not common:
+            raise StudyError("This format needs the same quantiles for all questions.")
+        asked = [common] * len(asked)
+    questions = [replace(q, levels=at) for q, at in zip(study.questions, asked, strict=True)]
+    answers = tuple(
+        tuple(_at_levels(a, q, expert.id, log) for a, q in zip(row, questions, strict=True))
+        for expert, row in zip(study.experts, study.answers, strict=True)
+    )
+    return Study(study.experts, tuple(questions), answers)
+
+
+def _shared_levels(answers: list[Answer | None]) -> tuple[float, ...]:
+    given = [set(answer.levels) for answer in answers if isinstance(answer, Quantiles)]
+    return tuple(sorted(set.intersection(*given))) if given else ()
+
+
+def _at_levels(answer: Answer | None, question: Question, expert: str, log: Log) -> Answer | None:
+    levels = question.levels
+    if answer is None or (isinstance(answer, Quantiles) and answer.levels == levels):
+        return answer
+    listed = ", ".join(f"{as_percent(level)}%" for level in levels)
+    if isinstance(answer, Beta):
+        from scipy.special import betaincinv
+
+        log.note(f"Beta answers were written as their quantiles at {listed}.")
+        values = question.value_at(betaincinv(answer.alpha, answer.beta, levels))
+        return Quantiles(levels, tuple(values.tolist()))
+    at = dict(zip(answer.levels, answer.values, strict=True))
+    if not at.keys() >= set(levels):
+        note = f"Answers without quantiles at {listed} were left out"
+        log.note(note, f"{expert} on {question.id}")
+        return None
+    log.note(f"Only the quantiles at {listed} were written for these questions", question.id)
+    return Quantiles(levels, tuple(at[level] for level in levels))

@@ -1,0 +1,47 @@
+"""`calibrant convert IN OUT`."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from calibration_engine.formats import FileError, Format, read_path, write_study
+from calibration_engine.formats.writing import output_paths
+from calibration_engine.study import StudyError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "source",
+        metavar="IN",
+        type=Path,
+        help="a study table or wide sheet (.csv, .xlsx), EXCALIBUR's .dtt, Anduryl's .json, "
+        "or a folder or zip file with one study's files, such as Elicipy's",
+    )
+    parser.add_argument(
+        "target", metavar="OUT", type=Path, help="a .csv, .xlsx, .dtt (with its .rls) or .json file"
+    )
+    parser.add_argument(
+        "--format", type=Format, choices=list(Format), help="where OUT's name doesn't say"
+    )
+    parser.add_argument(
+        "--skip-faulty", action="store_true", help="leave out the answers that can't be read"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    format, paths = output_paths(arguments.target, arguments.format)
+    if any(path.exists() and path.samefile(arguments.source) for path in paths):
+        raise StudyError("That would replace the file that is being read. Choose another name.")
+    try:
+        contents = read_path(arguments.source, arguments.skip_faulty)
+    except FileError as error:
+        if error.skippable:
+            raise StudyError(f"{error}\nCorrect the file, or add --skip-faulty.") from None
+        raise
+    for note in (*contents.notes, *write_study(contents, arguments.target, format)):
+        print(f"Note: {note}", file=sys.stderr)
+    study = contents.study
+    print(
+        f"Wrote {' and '.join(map(str, paths))} (experts: {len(study.experts)}, "
+        f"seeds: {len(study.seeds)}, targets: {len(study.targets)})."
+    )
