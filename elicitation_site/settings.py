@@ -1,9 +1,15 @@
-"""Django's settings. What an operator can change comes from the environment."""
+"""Django's settings. Those that come from the environment are listed in docs/settings.md."""
 
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
+
+from elicitation_site.server.folder import static_version, stored_secret
 
 env = environ.Env()
 
@@ -12,9 +18,40 @@ PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 DATA_DIR = Path(env.str("CALIBRANT_DATA", "data")).resolve()
 
-SECRET_KEY = env.str("SECRET_KEY", "")
+SECRET_KEY = env.str("SECRET_KEY", "") or stored_secret(DATA_DIR)
 DEBUG = env.bool("DEBUG", False)
-ALLOWED_HOSTS = env.list("ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+
+# Addresses
+SITE_URL = env.str("SITE_URL", "").rstrip("/")
+_site = urlsplit(SITE_URL)
+if SITE_URL and (_site.scheme not in ("http", "https") or not _site.hostname or _site.path):
+    raise ImproperlyConfigured("SITE_URL must look like https://calibrant.example.org")
+# `calibrant serve` sets this for its own processes.
+LISTENING_AT = env.list("CALIBRANT_LISTENING_AT", default=[])
+ALLOWED_HOSTS = [
+    *("localhost", "127.0.0.1", "[::1]"),
+    *(split_domain_port(urlsplit(url).netloc)[0] for url in [SITE_URL, *LISTENING_AT] if url),
+    *env.list("ALLOWED_HOSTS", default=[]),
+]
+CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+
+# HTTPS, which a proxy in front provides
+_https = _site.scheme == "https"
+TRUSTED_PROXY = env.str("TRUSTED_PROXY", "") or ("*" if _https else "")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_SSL_HOST = _site.netloc or None
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+# Joining the browsers' preload list is for the domain's owner to decide, and hard to undo.
+SILENCED_SYSTEM_CHECKS = ["security.W021"]
+
+# The web server
+WEB_PROCESSES = max(1, env.int("WEB_PROCESSES", 1))
+WEB_THREADS = max(1, env.int("WEB_THREADS", 4))
+MAX_REQUEST_BYTES = 128 * 2**20
+DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -35,6 +72,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "csp.middleware.CSPMiddleware",
+    "elicitation_site.server.errors.RefusalMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -61,26 +99,98 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "elicitation_site.ui.forms.Renderer"
 
-DATABASES = {"default": env.db("DATABASE_URL", default=f"sqlite:///{DATA_DIR / 'calibrant.db'}")}
-if "sqlite" in DATABASES["default"]["ENGINE"]:
+_database: dict[str, Any] = (
+    env.db("DATABASE_URL")
+    if env.str("DATABASE_URL", "")
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "calibrant.db"}
+)
+DATABASES = {"default": _database}
+_database.update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
+if "sqlite" in _database["ENGINE"]:
     # Without IMMEDIATE, a transaction that reads and then writes fails instead of waiting.
-    DATABASES["default"]["OPTIONS"] = {
+    _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # What is erased is overwritten, and not just marked as free.
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+else:
+    _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+# Jobs
+JOB_STALE_SECONDS = env.float("JOB_STALE_SECONDS", 20)
+JOB_TIME_LIMIT_SECONDS = env.float("JOB_TIME_LIMIT_SECONDS", 3600)
+JOB_ATTEMPTS = env.int("JOB_ATTEMPTS", 3)
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"max_retries": 0}
+if _redis := env.str("REDIS_URL", ""):
+    CELERY_BROKER_URL = _redis
+    CELERY_BROKER_TRANSPORT_OPTIONS.update(socket_connect_timeout=1, socket_timeout=2)
+else:
+    CELERY_BROKER_TRANSPORT = "elicitation_site.server.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS.update(path=str(DATA_DIR / "broker.db"))
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_TASK_DEFAULT_QUEUE = "scoring"
+CELERY_TASK_IGNORE_RESULT = True
+# Together these keep a busy worker from reserving a job that another could start.
+CELERY_TASK_ACKS_LATE = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+
+# E-mail
+EMAIL_ENABLED = bool(env.str("EMAIL_URL", ""))
+if EMAIL_ENABLED:
+    vars().update(env.email("EMAIL_URL"))
+else:
+    EMAIL_BACKEND = "django.core.mail.backends.dummy.EmailBackend"
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "") or f"calibrant@{_site.hostname or 'localhost'}"
+
+# Accounts
 AUTH_USER_MODEL = "accounts.User"
+_validators = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_validators}.CommonPasswordValidator"},
+    {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
+]
+PASSWORD_RESET_TIMEOUT = 2 * 3600
 LOGIN_URL = "/sign-in/"
+LOGIN_REDIRECT_URL = "/"
+SESSION_COOKIE_NAME = "calibrant_session"
+CSRF_FAILURE_VIEW = "elicitation_site.server.errors.stale_form"
+
 TIME_ZONE = env.str("TIME_ZONE", "UTC")
 USE_I18N = False
 
-STATIC_URL = "/static/"
+_static_version = static_version(ASSETS / "static")
+STATIC_URL = f"/static/{_static_version}/"
+STATIC_ROOT = DATA_DIR / "static" / _static_version
+STORAGES = {"staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFilesStorage"}}
 _plotly = find_spec("plotly")
 assert _plotly and _plotly.origin
 STATICFILES_DIRS = [ASSETS / "static", ("plotly", Path(_plotly.origin).parent / "package_data")]
-WHITENOISE_USE_FINDERS = True
+if not DEBUG:
+    WHITENOISE_IMMUTABLE_FILE_TEST = "."
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "line": {
+            "()": "elicitation_site.server.logs.WithoutTokens",
+            "fmt": "%(asctime)s %(levelname)s %(processName)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", "WARNING").upper()},
+    "loggers": {
+        "django": {"handlers": [], "level": "NOTSET"},
+        # It warns whenever a request waits for a thread.
+        "waitress.queue": {"level": "ERROR"},
+    },
+}
 
 # Personal links hold a secret, so no path may travel in a Referer header.
 SECURE_REFERRER_POLICY = "strict-origin"

@@ -1,6 +1,14 @@
 from django.urls import include, path
 
+from elicitation_site.server import errors, views
+
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error
+
 urlpatterns = [
+    path("healthz", views.health, name="health"),
     path("", include("elicitation_site.accounts.urls")),
     path("", include("elicitation_site.panels.urls")),
     path("", include("elicitation_site.room.urls")),

@@ -1,10 +1,13 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
+from django.urls import reverse
+from django.utils import timezone
 
 
 class User(AbstractBaseUser):
     """A facilitator or manager. Experts have personal links instead of accounts."""
 
+    # Kept in lower case.
     email = models.EmailField("e-mail address", unique=True)
     name = models.CharField(max_length=200)
     is_active = models.BooleanField(default=True)
@@ -16,3 +19,36 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.email
+
+
+class Invitation(models.Model):
+    """An offer of a role in a panel. It is deleted when taken up or withdrawn."""
+
+    panel = models.ForeignKey("panels.Panel", models.CASCADE, related_name="invitations")
+    email = models.EmailField("e-mail address")
+    role = models.CharField(max_length=20)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="+")
+    token = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["panel", "email"], name="one_invitation_a_panel")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.email}, {self.role}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("accounts:invitation", args=[self.token])
+
+
+class Attempt(models.Model):
+    """A try at something throttled. It is a row so that all web processes count together."""
+
+    key = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Attempt at {self.at}"

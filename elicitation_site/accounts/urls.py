@@ -1,4 +1,14 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from elicitation_site.accounts import views
 
 app_name = "accounts"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("sign-in/", views.sign_in, name="sign_in"),
+    path("sign-out/", views.sign_out, name="sign_out"),
+    path("account/", views.account, name="account"),
+    path("forgotten-password/", views.forgotten_password, name="forgotten_password"),
+    path("set-up/<token>/", views.set_up, name="set_up"),
+    path("invitation/<token>/", views.invitation, name="invitation"),
+    path("reset/<token>/", views.reset, name="reset"),
+]

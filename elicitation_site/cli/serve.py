@@ -1,0 +1,82 @@
+"""`calibrant serve`: the web server, a worker for each queue, and the sweep."""
+
+import os
+import socket
+import threading
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from functools import partial
+
+from django.conf import settings
+
+from elicitation_site.server import install, network, processes
+from elicitation_site.server.supervisor import Child, supervise
+
+PARTS = ("web", "scoring", "fitting", "sweep")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--host",
+        default="127.0.0.1",
+        help="where to listen (default: this computer only; 0.0.0.0 lets phones in the room in)",
+    )
+    parser.add_argument("--port", type=_port, default=8000, help="(default: 8000)")
+    install.add_data_argument(parser)
+    parser.add_argument("--demo", action="store_true", help="load a simulated fisheries panel")
+    parser.add_argument(
+        "--only",
+        action="append",
+        choices=PARTS,
+        help="run just this part, as in a container; can be repeated",
+    )
+
+
+def run(arguments: Namespace) -> None:
+    parts = arguments.only or PARTS
+    children = [Child(q, partial(processes.work_on, q)) for q in parts if q not in ("web", "sweep")]
+    if "web" in parts:
+        # The parent holds the socket, so requests wait while a web process restarts.
+        listener = network.listen(arguments.host, arguments.port)
+        addresses = _publish_addresses(listener, arguments.host)
+    with install.opened(arguments):
+        if "web" in parts:
+            install.migrate()
+            install.collect_static_files()
+            web = partial(processes.serve_web, listener)
+            children[:0] = [Child("web", web) for _ in range(settings.WEB_PROCESSES)]
+            _welcome(addresses, arguments.demo)
+        if "sweep" in parts:
+            threading.Thread(target=processes.sweep_forever, daemon=True).start()
+        supervise(children)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)
+
+
+def _publish_addresses(listener: socket.socket, host: str) -> list[str]:
+    """Tell every process's settings under which names this server is reached."""
+    port = listener.getsockname()[1]
+    addresses = [f"http://{name}:{port}" for name in network.names_of(listener)]
+    os.environ["CALIBRANT_LISTENING_AT"] = ",".join(addresses)
+    own = socket.gethostname()
+    allowed = [os.environ.get("ALLOWED_HOSTS", ""), host, own, f"{own}.local"]
+    os.environ["ALLOWED_HOSTS"] = ",".join(filter(None, allowed))
+    return addresses
+
+
+def _welcome(addresses: list[str], demo: bool) -> None:
+    from elicitation_site.accounts import first_run
+
+    here = settings.SITE_URL or addresses[-1]
+    lines = [f"Calibrant is running at {here}/", f"Its data folder is {settings.DATA_DIR}"]
+    if addresses[:-1] and not settings.SITE_URL:
+        lines.append(f"Phones on this network can open {' or '.join(addresses[:-1])}")
+    if first_run.is_needed():
+        path = first_run.set_up_path(demo)
+        lines.append(f"\nOpen this link to create the first facilitator:\n\n    {here}{path}\n")
+    elif demo:
+        first_run.ensure_demo()
+    print(*lines, "Ctrl-C stops it.", sep="\n", flush=True)

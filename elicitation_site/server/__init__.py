@@ -1,0 +1,1 @@
+"""Running an install: its processes, its data folder and its faults."""

@@ -1,0 +1,102 @@
+"""Error pages. They use neither the database nor the session, which may be what failed."""
+
+import errno
+from collections.abc import Callable
+
+from django.conf import settings
+from django.core.exceptions import (
+    DisallowedHost,
+    RequestDataTooBig,
+    TooManyFieldsSent,
+    TooManyFilesSent,
+)
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.log import log_response
+
+from elicitation_site.panels.changes import Refused
+
+
+def error_page(request: HttpRequest, status: int, title: str, advice: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": f"{title}. {advice}"}, status=status)
+    page = render_to_string("error.html", {"status": status, "title": title, "advice": advice})
+    return HttpResponse(page, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception | None = None) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        return _too_large(request)
+    if isinstance(exception, DisallowedHost):
+        advice = "Whoever runs it can add this address to the ALLOWED_HOSTS setting."
+        return error_page(request, 400, "Calibrant doesn't answer at this address", advice)
+    return error_page(request, 400, "This request can't be read", "Go back and try again.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    advice = "If you need it, ask the panel's facilitator."
+    return error_page(request, 403, "Your role doesn't include this page", advice)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    advice = "Check the address. It may also have been deleted, or not be shared with you."
+    return error_page(request, 404, "There is nothing here", advice)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    advice = "Try again. If it keeps happening, the server's log has the cause."
+    return error_page(request, 500, "Something went wrong on our side", advice)
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    advice = "Nothing was saved. Go back, reload the page and send it again. Cookies must be on."
+    return error_page(request, 403, "This page was out of date", advice)
+
+
+class RefusalMiddleware:
+    """Turns away what is past the limits, and explains the failures that are no bug."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH") or 0
+        if int(length) > settings.MAX_REQUEST_BYTES:
+            return _too_large(request)
+        # PostgreSQL can't even compare text that holds a NUL.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return bad_request(request)
+        return self.get_response(request)
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, Refused):
+            return error_page(request, 409, "That can't be done now", str(error))
+        if _is_full_disk(error):
+            advice = "Nothing was saved. Try again once space has been freed."
+            response = error_page(request, 507, "The server's disk is full", advice)
+        elif isinstance(error, OperationalError | InterfaceError):
+            advice = "Try again in a moment."
+            response = error_page(request, 503, "The database is not available", advice)
+        else:
+            return None
+        log_response("%s: %s", error, request.path, response=response, exception=error)
+        return response
+
+
+def _too_large(request: HttpRequest) -> HttpResponse:
+    advice = (
+        f"One request can hold {settings.MAX_REQUEST_BYTES // 2**20} MB of files, "
+        f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB of text and "
+        f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields. Nothing was saved."
+    )
+    return error_page(request, 413, "That is too much at once", advice)
+
+
+def _is_full_disk(error: Exception) -> bool:
+    cause = error.__cause__
+    return (
+        getattr(error, "errno", None) == errno.ENOSPC
+        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        or getattr(cause, "sqlstate", None) == "53100"
+    )

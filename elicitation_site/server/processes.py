@@ -1,0 +1,91 @@
+"""What each process of an install does. They import late, after choosing threads and priority."""
+
+import gc
+import logging
+import os
+import socket
+import sys
+from contextlib import suppress
+from time import sleep
+
+import psutil
+
+SWEEP_SECONDS = 1.0
+
+logger = logging.getLogger(__name__)
+
+
+def serve_web(listener: socket.socket) -> None:
+    _use_one_thread_for_algebra()
+    import waitress
+    from django.conf import settings
+    from django.urls import reverse
+
+    from elicitation_site.wsgi import application
+
+    reverse("health")  # Imports every view before the first request.
+    gc.freeze()
+    proxy = {
+        "trusted_proxy": settings.TRUSTED_PROXY,
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
+    waitress.serve(
+        application,
+        sockets=[listener],
+        threads=settings.WEB_THREADS,
+        # Windows has only select(), which watches 512 sockets at most.
+        connection_limit=500 if sys.platform == "win32" else 2000,
+        asyncore_use_poll=True,
+        # Above our own limit, whose refusal is a page. This one just hangs up.
+        max_request_body_size=4 * settings.MAX_REQUEST_BYTES,
+        ident="Calibrant",
+        **(proxy if settings.TRUSTED_PROXY else {}),
+    )
+
+
+def work_on(queue: str) -> None:
+    if queue == "fitting":
+        # Experts' saves come before a fit.
+        low = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 5
+        with suppress(psutil.AccessDenied):  # It was lower already.
+            psutil.Process().nice(low)
+    else:
+        _use_one_thread_for_algebra()
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would import every view.
+    import django
+
+    from elicitation_site.celery import app
+
+    django.setup()
+    from elicitation_site.analyses.parts import warm_up
+
+    warm_up(queue)
+    app.WorkController(
+        hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+        queues=[queue],
+        pool_cls="solo",
+        concurrency=1,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def sweep_forever() -> None:
+    from django.db import close_old_connections
+
+    from elicitation_site.analyses.jobs import sweep
+
+    while True:
+        try:
+            close_old_connections()
+            sweep()
+        except Exception:
+            logger.exception("The sweep failed, and will try again.")
+            sleep(2 * SWEEP_SECONDS)
+        sleep(SWEEP_SECONDS)
+
+
+def _use_one_thread_for_algebra() -> None:
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")

@@ -1,0 +1,101 @@
+"""Chromium against a real server with real workers.
+
+Tests share one server, and each makes its own facilitator and panels. While a test has `site`,
+the models and actions that it calls work on that server's database.
+"""
+
+import os
+import shutil
+from pathlib import Path
+from uuid import uuid4
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from elicitation_site.accounts.models import User
+from tests.servers import Server
+from tests.support import require
+
+PATIENCE_MS = 60_000
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.browser)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
+    require(path, "Chromium", "apt-get install chromium, or set CHROMIUM to its path")
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def shared_server(browser, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("site")) as server:
+        yield server
+
+
+@pytest.fixture
+def site(shared_server, django_db_blocker):
+    start = len(shared_server.log)
+    with shared_server.connected(django_db_blocker):
+        yield shared_server
+    print(shared_server.log[start:])
+
+
+@pytest.fixture
+def empty_site(browser, tmp_path, django_db_blocker):
+    """An install of the test's own, with no account yet: begin at its `set_up_link`."""
+    with Server(tmp_path) as server, server.connected(django_db_blocker):
+        yield server
+    print(server.log)
+
+
+@pytest.fixture
+def facilitator(site):
+    email = f"{uuid4().hex[:8]}@example.org"
+    return User.objects.create(email=email, name="The facilitator", can_create_panels=True)
+
+
+@pytest.fixture
+def new_page(request, browser):
+    """`new_page(user=None, **context_options)` opens a browser of its own; paths are enough.
+
+    The test fails on any console error or outside request. A test that provokes one, say by going
+    offline, checks `page.problems` and clears it.
+    """
+    server = request.getfixturevalue(
+        "empty_site" if "empty_site" in request.fixturenames else "site"
+    )
+    pages = []
+
+    def open_page(user=None, **options):
+        context = browser.new_context(base_url=server.url, **options)
+        context.set_default_timeout(PATIENCE_MS)
+        if user:
+            name, value = server.session_cookie(user)
+            context.add_cookies([{"name": name, "value": value, "url": server.url}])
+        page = context.new_page()
+        page.problems = problems = []
+        inside = (f"{server.url}/", "data:", "blob:", "file:")
+        context.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        context.on("weberror", lambda event: problems.append(str(event.error)))
+        context.on("request", lambda r: r.url.startswith(inside) or problems.append(r.url))
+        pages.append(page)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.context.close()
+    assert [problem for page in pages for problem in page.problems] == []
+
+
+@pytest.fixture
+def page(new_page, facilitator):
+    """The facilitator's browser."""
+    return new_page(facilitator)

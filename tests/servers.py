@@ -1,0 +1,136 @@
+"""A real `calibrant serve`, as browser and system tests start it."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from unittest import mock
+
+import environ
+import psutil
+from celery import Celery
+from django.conf import settings
+from django.db import connections
+from django.db.utils import ConnectionHandler
+from django.test import Client, override_settings
+
+from tests.support import ROOT
+
+CALIBRANT = [sys.executable, "-m", "elicitation_site.cli"]
+# What the test run itself may have set, and a server of a test must not inherit.
+OUR_SETTINGS = ("DJANGO_SETTINGS_MODULE", "CALIBRANT_DATA", "SECRET_KEY", "DATABASE_URL")
+
+
+def wait_until(check, what, seconds=120):
+    """Return the first true result. The time limit only keeps a broken run from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, f"Gave up waiting until {what}"
+        time.sleep(0.05)
+    return result
+
+
+def clean_environment(**extra):
+    kept = {k: v for k, v in os.environ.items() if k not in (*OUR_SETTINGS, "REDIS_URL")}
+    return {**kept, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **extra}
+
+
+class Server:
+    def __init__(self, folder, *arguments, program=CALIBRANT, cwd=ROOT, **environment):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.data = folder / "data"
+        self.log_path = folder / "server.log"
+        self.program, self.arguments, self.cwd = program, arguments, cwd
+        self.environment = clean_environment(
+            CALIBRANT_DATA=str(self.data), LOG_LEVEL="INFO", **environment
+        )
+        self.port = 0
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *error):
+        self.stop()
+
+    def start(self):
+        """A second start uses the port of the first."""
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(
+                [*self.program, "serve", "--port", str(self.port), *self.arguments],
+                env=self.environment,
+                cwd=self.cwd,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        wait_until(lambda: "Started the" in self.log or self.process.poll() is not None, "start")
+        assert self.process.poll() is None, self.log
+        if found := re.search(r"running at (http://\S+:(\d+))/", self.log):
+            self.url, self.port = found[1], int(found[2])
+        return self
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(30)
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    @property
+    def set_up_link(self):
+        return re.search(r"http\S+/set-up/\S+", self.log)[0]
+
+    def child(self, name):
+        """The latest "web", "scoring" or "fitting" process."""
+        started = wait_until(lambda: re.findall(rf"Started the {name} \D+(\d+)", self.log), name)
+        return psutil.Process(int(started[-1]))
+
+    def command(self, *arguments):
+        """Run another `calibrant` command on this install."""
+        return subprocess.run(
+            [*self.program, *map(str, arguments)],
+            env=self.environment,
+            cwd=self.cwd,
+            capture_output=True,
+            text=True,
+        )
+
+    @contextmanager
+    def connected(self, blocker):
+        """Point this process's models and Celery app at the server's database and broker."""
+        if url := self.environment.get("DATABASE_URL"):
+            database = environ.Env.db_url_config(url)
+        else:
+            database = {
+                "ENGINE": "django.db.backends.sqlite3",
+                "NAME": self.data / "calibrant.db",
+                "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30},
+            }
+        app = Celery(set_as_current=False, broker=self.environment.get("REDIS_URL"))
+        app.conf.broker_transport_options = {"max_retries": 0, "path": str(self.data / "broker.db")}
+        if "REDIS_URL" not in self.environment:
+            app.conf.broker_transport = "elicitation_site.server.broker:Transport"
+        own = connections["default"]
+        connections["default"] = ConnectionHandler({"default": database})["default"]
+        try:
+            with (
+                blocker.unblock(),
+                mock.patch("elicitation_site.celery.app", app),
+                # Playwright runs an event loop in this thread, which Django takes for a mistake.
+                mock.patch.dict(os.environ, DJANGO_ALLOW_ASYNC_UNSAFE="1"),
+            ):
+                yield self
+                connections["default"].close()
+        finally:
+            connections["default"] = own
+
+    def session_cookie(self, user):
+        """Signs in without the slow hashing of a password. Use it while `connected`."""
+        secret = self.environment.get("SECRET_KEY") or (self.data / "secret-key").read_text()
+        client = Client()
+        with override_settings(SECRET_KEY=secret):
+            client.force_login(user)
+        return settings.SESSION_COOKIE_NAME, client.cookies[settings.SESSION_COOKIE_NAME].value
