@@ -1,0 +1,190 @@
+"""A study's answers as arrays of quantiles, with the levels that they are scored at."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import chain
+
+import numpy as np
+
+from calibration_engine.classical.measures import Bools, Ints, interval_probabilities
+from calibration_engine.study import (
+    Answer,
+    Beta,
+    Floats,
+    Quantiles,
+    Question,
+    Scale,
+    Study,
+    StudyError,
+)
+
+Levels = tuple[float, ...]
+USUAL_LEVELS = (0.05, 0.5, 0.95)
+
+
+@dataclass(frozen=True, eq=False)
+class Assessments:
+    """Arrays run over [question, expert, level], and NaN is a skipped answer or no truth.
+
+    A question with fewer levels than others repeats its last one.
+    """
+
+    levels: tuple[Levels, ...]
+    # In the questions' units.
+    given: Floats
+    # On the questions' scales, as everything else is.
+    values: Floats
+    truths: Floats
+    is_log: Bools
+
+    @classmethod
+    def of(cls, study: Study, levels: Sequence[Levels] | None = None) -> "Assessments":
+        if levels is None and not any(map(any, study.answers)):
+            raise StudyError("There are no answers to analyse yet.")
+        columns = list(zip(*study.answers, strict=True))
+        levels = tuple(levels or _question_levels(study.questions, columns))
+        width = max(map(len, levels))
+        rows = map(_quantiles, study.questions, columns, levels, [width] * len(levels))
+        shape = (len(columns), len(study.experts), width)
+        flat = chain.from_iterable(chain.from_iterable(rows))
+        given = np.fromiter(flat, np.float64, int(np.prod(shape))).reshape(shape)
+        truths = np.array([question.truth for question in study.questions], dtype=np.float64)
+        is_log = np.array([question.scale is Scale.LOG for question in study.questions])
+        values = given.copy()
+        values[is_log], truths[is_log] = np.log(given[is_log]), np.log(truths[is_log])
+        return cls(levels, given, values, truths, is_log)
+
+    @cached_property
+    def answered(self) -> Bools:
+        return ~np.isnan(self.values[..., 0])
+
+    @cached_property
+    def seeds(self) -> Ints:
+        """The questions with a truth and at least one answer."""
+        return np.flatnonzero(~np.isnan(self.truths) & self.answered.any(axis=1))
+
+    @cached_property
+    def padded_levels(self) -> Floats:
+        width = self.values.shape[-1]
+        return np.array([_padded(levels, width) for levels in self.levels])
+
+    @cached_property
+    def common_levels(self) -> Levels:
+        """The levels that all seeds have, on which calibration is measured."""
+        return _common(self.levels[seed] for seed in self.seeds)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """Of the intervals between the common levels."""
+        return interval_probabilities(self.common_levels)
+
+    @cached_property
+    def hits(self) -> Floats:
+        """[seed, expert, interval] is 1 where the truth fell. Intervals are (a, b]."""
+        seeds, common = self.seeds, self.common_levels
+        at = np.array([[self.levels[s].index(level) for level in common] for s in seeds], np.intp)
+        at = at.reshape(len(seeds), 1, len(common))
+        quantiles = np.take_along_axis(self.values[seeds], at, axis=2)
+        interval = (quantiles < self.truths[seeds, None, None]).sum(axis=2)
+        hits = (interval[..., None] == np.arange(len(common) + 1)) & self.answered[seeds, :, None]
+        return np.asarray(hits, dtype=np.float64)
+
+    @property
+    def obstacle(self) -> str:
+        """Why calibration can't be measured, if it can't."""
+        if not len(self.seeds):
+            return "Calibration and performance weights need an answered seed question."
+        if not self.common_levels:
+            return "Calibration and performance weights need a quantile that all seeds share."
+        return ""
+
+    def require_seeds(self, least: int = 1, purpose: str = "") -> None:
+        if len(self.seeds) < least and purpose:
+            raise StudyError(
+                f"{purpose} needs at least {least} answered seed question{'s' * (least > 1)}, "
+                f"and this study has {len(self.seeds)}."
+            )
+        if self.obstacle:
+            raise StudyError(self.obstacle)
+
+    def in_units(self, scaled: Floats) -> Floats:
+        """For an array whose first axis runs over the questions."""
+        values = scaled.copy()
+        values[self.is_log] = np.exp(np.clip(scaled[self.is_log], -708, 709))
+        return values
+
+
+@lru_cache(maxsize=1024)
+def rounded(levels: Levels) -> Levels:
+    """So that 0.3 and 3 × 0.1 are one level."""
+    return tuple(float(f"{level:.14g}") for level in levels)
+
+
+def levels_given(answers: Iterable[Answer | None]) -> set[Levels]:
+    return set(map(rounded, {a.levels for a in answers if isinstance(a, Quantiles)}))
+
+
+def _common(sets: Iterable[Levels]) -> Levels:
+    distinct = [set(levels) for levels in set(sets)]
+    return tuple(sorted(set.intersection(*distinct))) if distinct else ()
+
+
+def _question_levels(
+    questions: Sequence[Question], columns: Sequence[Sequence[Answer | None]]
+) -> list[Levels]:
+    """The levels that all of a question's quantile answers have; without any, those asked for."""
+    found = []
+    for question, answers in zip(questions, columns, strict=True):
+        given = levels_given(answers)
+        found.append(_common(given) if given else rounded(question.levels))
+        if given and not found[-1]:
+            raise StudyError(
+                f"The answers to question {question.id} have no quantile in common, so they "
+                "can't be scored together. Leave the question, or some experts, out."
+            )
+    counts = Counter(filter(None, found))
+    usual = max(counts, key=lambda levels: (counts[levels], levels), default=USUAL_LEVELS)
+    return [levels or usual for levels in found]
+
+
+def _quantiles(
+    question: Question, answers: Sequence[Answer | None], levels: Levels, width: int
+) -> list[Sequence[float]]:
+    wanted, skipped = _padded(levels, width), (np.nan,) * width
+    betas = iter(_beta_quantiles(question, [a for a in answers if isinstance(a, Beta)], wanted))
+    rows: list[Sequence[float]] = []
+    for answer in answers:
+        if answer is None:
+            rows.append(skipped)
+        elif isinstance(answer, Beta):
+            rows.append(next(betas))
+        elif answer.levels == wanted:
+            rows.append(answer.values)
+        else:
+            rows.append([answer.values[at] for at in _places(answer.levels, wanted)])
+    return rows
+
+
+@lru_cache(maxsize=1024)
+def _places(levels: Levels, wanted: Levels) -> tuple[int, ...]:
+    return tuple(map(rounded(levels).index, wanted))
+
+
+def _beta_quantiles(question: Question, betas: list[Beta], levels: Levels) -> list[list[float]]:
+    if not betas:
+        return []
+    # Imported here: SciPy would double the start-up time of studies without Betas.
+    from scipy.special import betaincinv
+
+    alpha, beta = np.array([(each.alpha, each.beta) for each in betas]).T[..., None]
+    positions = betaincinv(alpha, beta, np.array(levels))
+    # It gives up on Betas too sharp to have a width in floating point.
+    positions = np.where(np.isnan(positions), alpha / (alpha + beta), positions)
+    rows: list[list[float]] = question.value_at(np.sort(positions)).tolist()
+    return rows
+
+
+def _padded(levels: Levels, width: int) -> Levels:
+    return levels + levels[-1:] * (width - len(levels))

@@ -1,0 +1,154 @@
+"""The score table: every expert, and every decision maker."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration_engine.classical.assessments import Assessments, Levels, levels_given
+from calibration_engine.classical.cases import Cases
+from calibration_engine.classical.items import tied
+from calibration_engine.classical.makers import DecisionMaker, make
+from calibration_engine.classical.measures import known, mean_over
+from calibration_engine.classical.settings import DEFAULTS, Settings, Weights
+from calibration_engine.progress import Progress, silent
+from calibration_engine.study import Beta, Floats, Study, StudyError
+
+
+@dataclass(frozen=True)
+class ExpertScore:
+    """A score is None where the expert answered nothing to measure it on."""
+
+    id: str
+    # Truths per interval.
+    bins: tuple[int, ...]
+    calibration: float | None
+    info_all: float | None
+    info_seeds: float | None
+    seeds_answered: int
+
+    @property
+    def combined(self) -> float | None:
+        """Calibration times information on the seeds."""
+        if self.calibration is None or self.info_seeds is None:
+            return None
+        return self.calibration * self.info_seeds
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """A DM's scores at each significance level that changes it, from the highest down."""
+
+    alpha: Floats
+    calibration: Floats
+    info_seeds: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    settings: Settings
+    experts: tuple[ExpertScore, ...]
+    # Those of equal, global, global_opt, item, item_opt and user that exist for this study.
+    # `global` and `item` use the fixed significance level, or 0.
+    dms: dict[str, DecisionMaker]
+    # Why each of the others doesn't exist.
+    unavailable: dict[str, str]
+    # For global and item weights.
+    sweeps: dict[str, Sweep]
+    # The levels at which calibration is measured, and those of each question.
+    common_levels: Levels
+    levels: tuple[Levels, ...]
+    # M in the test statistic: the fewest seeds that any expert answered.
+    effective_seeds: int
+    # The experts who lower it for everybody. Leaving them out raises it.
+    limiting_experts: tuple[str, ...]
+    # How many answers had tied quantiles set apart, and how many were Betas.
+    tied_answers: int
+    beta_answers: int
+    # Questions on which some experts gave quantiles that the others didn't.
+    trimmed_questions: tuple[str, ...]
+
+    @property
+    def chosen(self) -> DecisionMaker | None:
+        """The DM that the settings ask for, if it exists."""
+        return self.dms.get(self.settings.key)
+
+    def unnormalised_weights(self, dm: DecisionMaker) -> list[float]:
+        """Calibration times seed information, and 0 below the DM's significance level."""
+        return [
+            (expert.combined or 0.0) if weight > 0 or not dm.kind.by_performance else 0.0
+            for expert, weight in zip(self.experts, dm.weights, strict=True)
+        ]
+
+    def weights_with_dm(self, dm: DecisionMaker) -> list[float | None]:
+        """The unnormalised weights of the experts and, last, the DM, scaled to add up to 1."""
+        weights = [*self.unnormalised_weights(dm), dm.combined or 0.0]
+        total = sum(weights)
+        return [weight / total if total else None for weight in weights]
+
+
+def score(study: Study, settings: Settings = DEFAULTS, progress: Progress = silent) -> Scores:
+    progress(0.0, "Scoring the experts")
+    assessments = Assessments.of(study)
+    whole = Cases.whole(assessments, settings)
+    fixed = settings.alpha or 0.0
+    wanted: dict[str, tuple[Weights, float | None]] = {
+        "equal": (Weights.EQUAL, 0.0),
+        "global": (Weights.GLOBAL, fixed),
+        "global_opt": (Weights.GLOBAL, None),
+        "item": (Weights.ITEM, fixed),
+        "item_opt": (Weights.ITEM, None),
+        "user": (Weights.USER, 0.0),
+    }
+    dms, unavailable, sweeps = {}, {}, {}
+    for done, (key, (kind, alpha)) in enumerate(wanted.items(), start=1):
+        progress(done / (len(wanted) + 1), f"Pooling with {kind} weights")
+        try:
+            dms[key] = make(study, whole, kind, alpha)
+        except StudyError as error:
+            unavailable[key] = str(error)
+        if alpha is None and key in dms:
+            sweeps[str(kind)] = Sweep(*whole.sweep(by_item=kind is Weights.ITEM))
+
+    experts = expert_scores(study, whole)
+    fewest = int(whole.effective_seeds[0])
+    uneven = any(expert.seeds_answered > fewest for expert in experts)
+    columns = list(zip(*study.answers, strict=True))
+    return Scores(
+        settings=settings,
+        experts=experts,
+        dms=dms,
+        unavailable=unavailable,
+        sweeps=sweeps,
+        common_levels=assessments.common_levels,
+        levels=assessments.levels,
+        effective_seeds=fewest,
+        limiting_experts=tuple(e.id for e in experts if uneven and e.seeds_answered == fewest),
+        tied_answers=int(tied(assessments.values, assessments.padded_levels).any(axis=2).sum()),
+        beta_answers=sum(isinstance(answer, Beta) for column in columns for answer in column),
+        trimmed_questions=tuple(
+            question.id
+            for question, column in zip(study.questions, columns, strict=True)
+            if len(levels_given(column)) > 1
+        ),
+    )
+
+
+def expert_scores(study: Study, whole: Cases) -> tuple[ExpertScore, ...]:
+    assessments = whole.assessments
+    information = np.where(assessments.answered, whole.items.information, np.nan).T
+    info_all, info_seeds = mean_over(information), mean_over(information[:, assessments.seeds])
+    answered = whole.seeds_answered[0]
+    calibration = np.full(len(answered), np.nan)
+    if not assessments.obstacle:
+        calibration = np.where(answered > 0, np.exp(whole.log_calibration[0]), np.nan)
+    return tuple(
+        ExpertScore(
+            id=expert.id,
+            bins=() if assessments.obstacle else tuple(map(int, whole.counts[0, e])),
+            calibration=known(calibration[e]),
+            info_all=known(info_all[e]),
+            info_seeds=known(info_seeds[e]),
+            seeds_answered=int(answered[e]),
+        )
+        for e, expert in enumerate(study.experts)
+    )

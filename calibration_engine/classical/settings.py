@@ -1,0 +1,79 @@
+"""The choices that a Classical Model analysis leaves to the analyst."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from calibration_engine.study import StudyError
+
+# Work past these is refused before it starts.
+MAX_SUBSETS = 200_000
+MAX_SHUFFLES = 100_000
+
+
+class Weights(StrEnum):
+    EQUAL = "equal"
+    GLOBAL = "global"
+    ITEM = "item"
+    USER = "user"
+
+    @property
+    def by_performance(self) -> bool:
+        return self in (Weights.GLOBAL, Weights.ITEM)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """One set of settings serves every analysis; each reads the ones that concern it."""
+
+    weights: Weights = Weights.GLOBAL
+    # The significance level. None optimises it.
+    alpha: float | None = None
+    overshoot: float = 0.1
+    power: float = 1.0
+    # Robustness: leave up to this many seeds, or experts, out.
+    leave_out: int = 1
+    # Out-of-sample validation samples the training sets once there are more than this.
+    # None chooses by the size of the panel.
+    splits: int | None = None
+    # The random-expert test.
+    shuffles: int = 2000
+    random_seed: int = 0
+    # Bayesian updating: how many seeds the prior is worth. None is one for each interval.
+    prior_seeds: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.weights not in list(Weights):
+            raise StudyError(f"Weights must be one of {', '.join(Weights)}.")
+        object.__setattr__(self, "weights", Weights(self.weights))
+        if self.alpha is not None and not 0 <= self.alpha <= 1:
+            raise StudyError("The significance level must lie between 0 and 1.")
+        if not 0 <= self.overshoot <= 100:
+            raise StudyError("The overshoot must lie between 0 and 100; 0.1 is 10%.")
+        if not 0.1 <= self.power <= 1:
+            raise StudyError("The calibration power must lie between 0.1 and 1.")
+        if self.leave_out < 1:
+            raise StudyError("Leave at least 1 out.")
+        if self.splits is not None and not 1 <= self.splits <= MAX_SUBSETS:
+            raise StudyError(
+                f"{self.splits:,} training sets were asked for: give 1 to {MAX_SUBSETS:,}."
+            )
+        if not 100 <= self.shuffles <= MAX_SHUFFLES:
+            raise StudyError(
+                f"{self.shuffles:,} shuffles were asked for: give 100 to {MAX_SHUFFLES:,}."
+            )
+        if self.random_seed < 0:
+            raise StudyError("The random seed must be 0 or more.")
+        if self.prior_seeds is not None and not 0.01 <= self.prior_seeds <= 1e6:
+            raise StudyError("The prior must be worth between 0.01 and 1,000,000 seeds.")
+
+    @property
+    def optimised(self) -> bool:
+        return self.weights.by_performance and self.alpha is None
+
+    @property
+    def key(self) -> str:
+        """The name of the decision maker that these settings choose, in `Scores.dms`."""
+        return f"{self.weights}_opt" if self.optimised else str(self.weights)
+
+
+DEFAULTS = Settings()

@@ -1,0 +1,142 @@
+"""Experts' answers as distributions, and their linear and logarithmic pools.
+
+Nothing here looks at a truth, and nothing leaves a question's bounds.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibration_engine.distributions import Distribution, mixture
+from calibration_engine.study import Answer, Beta, Floats, Quantiles, Question, Study, StudyError
+
+OVERSHOOT = 0.1
+
+
+def support(study: Study, question: int, overshoot: float = OVERSHOOT) -> tuple[float, float]:
+    """Where tails end, on the scale: at a bound, or else an overshoot beyond all the answers."""
+    asked = study.questions[question]
+    low, high = asked.scaled_bounds
+    if asked.is_bounded:
+        return low, high
+    answers = [answer for answer in study.answers_to(question) if isinstance(answer, Quantiles)]
+    if not answers:
+        raise StudyError(f"Nobody answered question {asked.id}.")
+    least = float(asked.scale.forward(min(answer.values[0] for answer in answers)))
+    most = float(asked.scale.forward(max(answer.values[-1] for answer in answers)))
+    margin = overshoot * (most - least)
+    return (
+        low if math.isfinite(low) else least - margin,
+        high if math.isfinite(high) else most + margin,
+    )
+
+
+def answer_distribution(
+    answer: Answer, question: Question, ends: tuple[float, float]
+) -> Distribution:
+    """Quantiles are joined uniformly on the scale, out to `ends`. Tied ones hold a point mass."""
+    if isinstance(answer, Beta):
+        return Distribution.from_beta(answer, question)
+    return Distribution(
+        np.concatenate([ends[:1], question.scale.forward(answer.values), ends[1:]]),
+        np.array([0.0, *answer.levels, 1.0]),
+        question.scale,
+        question.lower,
+        question.upper,
+    )
+
+
+def answer_distributions(
+    study: Study, question: int, overshoot: float = OVERSHOOT
+) -> list[Distribution | None]:
+    """One for each expert, and None for those who skipped the question."""
+    answers = study.answers_to(question)
+    if not any(answers):
+        return [None] * len(answers)
+    asked, ends = study.questions[question], support(study, question, overshoot)
+    return [answer and answer_distribution(answer, asked, ends) for answer in answers]
+
+
+def linear_pool(
+    study: Study, question: int, weights: ArrayLike | None = None, overshoot: float = OVERSHOOT
+) -> Distribution:
+    """The weighted mean of the densities. `weights` has one entry per expert; equal by default."""
+    shares, answers = zip(*_weighted_answers(study, question, weights), strict=True)
+    asked, ends = study.questions[question], support(study, question, overshoot)
+    return mixture([answer_distribution(answer, asked, ends) for answer in answers], shares)
+
+
+def log_pool(
+    study: Study, question: int, weights: ArrayLike | None = None, overshoot: float = OVERSHOOT
+) -> Distribution:
+    """The weighted geometric mean of the densities, normalised. That of Betas is a Beta.
+
+    A point mass survives only where every expert has one.
+    """
+    weighted = _weighted_answers(study, question, weights)
+    asked, ends = study.questions[question], support(study, question, overshoot)
+    factors = [
+        (share, answer_distribution(answer, asked, ends))
+        for share, answer in weighted
+        if isinstance(answer, Quantiles)
+    ]
+    betas = [(share, answer) for share, answer in weighted if isinstance(answer, Beta)]
+    if betas:
+        # Powers of Beta densities multiply to one Beta density, which keeps their tails exact.
+        rest = sum(share for share, _ in factors)
+        alpha = rest + sum(share * answer.alpha for share, answer in betas)
+        beta = rest + sum(share * answer.beta for share, answer in betas)
+        product = Distribution.from_beta(Beta(alpha, beta), asked)
+        if not factors:
+            return product
+        factors.append((1.0, product))
+    return _product(factors, asked)
+
+
+def _product(factors: list[tuple[float, Distribution]], question: Question) -> Distribution:
+    """The normalised product of densities, each raised to a power."""
+    knots = np.unique(np.concatenate([factor.knots for _, factor in factors]))
+    # Each knot's point mass alternates with the mass of the cell above it.
+    logs = np.zeros(2 * len(knots) - 1)
+    with np.errstate(divide="ignore"):
+        logs[1::2] = np.log(np.diff(knots))
+        for power, factor in factors:
+            logs[::2] += power * np.log(_point_masses(factor, knots))
+            logs[1::2] += power * np.log(factor.scaled_density(knots[1:]))
+    if np.isneginf(logs).all():
+        raise StudyError(f"The answers to question {question.id} have no value in common.")
+    masses = np.exp(logs - logs.max())
+    cumulative = np.concatenate([[0.0], np.cumsum(masses)])
+    keep = np.ones(len(cumulative), bool)
+    keep[1::2] = masses[::2] > 0
+    return Distribution(
+        np.repeat(knots, 2)[keep],
+        cumulative[keep] / cumulative[-1],
+        question.scale,
+        question.lower,
+        question.upper,
+    )
+
+
+def _point_masses(distribution: Distribution, knots: Floats) -> Floats:
+    tied = np.diff(distribution.knots) == 0
+    at = np.searchsorted(knots, distribution.knots[1:][tied])
+    masses = np.bincount(at, np.diff(distribution.probabilities)[tied], len(knots))
+    return masses.astype(np.float64)
+
+
+def _weighted_answers(
+    study: Study, question: int, weights: ArrayLike | None
+) -> list[tuple[float, Answer]]:
+    """Those who skipped the question drop out, and the other weights are normalised."""
+    answers = study.answers_to(question)
+    given = np.ones(len(answers)) if weights is None else np.asarray(weights, dtype=np.float64)
+    if given.shape != (len(answers),) or not np.all(np.isfinite(given) & (given >= 0)):
+        raise StudyError("Give each expert one finite weight, 0 or more.")
+    used = [(w, a) for w, a in zip(given.tolist(), answers, strict=True) if a and w > 0]
+    if not used:
+        who = "Nobody" if weights is None else "No expert with a weight"
+        raise StudyError(f"{who} answered question {study.questions[question].id}.")
+    total = sum(weight for weight, _ in used)
+    return [(weight / total, answer) for weight, answer in used]
