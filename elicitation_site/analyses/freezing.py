@@ -7,6 +7,7 @@ from django.db import transaction
 from calibration_engine import Study
 from calibration_engine.codec import pack
 from elicitation_site.analyses.models import FrozenStudy
+from elicitation_site.panels.actions.common import lock
 from elicitation_site.panels.models import Panel, Round
 from elicitation_site.panels.studies import study_of
 
@@ -18,14 +19,13 @@ def digest_of(value: object) -> str:
 @transaction.atomic
 def freeze(round: Round) -> FrozenStudy:
     # Every change takes this lock first, so none can land between the revision and the rows.
-    panel = Panel.objects.select_for_update().get(pk=round.panel_id)
+    panel = lock(round.panel_id)
     current = round.studies.filter(revision=panel.revision).first()
-    return current or store(panel.rounds.get(pk=round.pk), revision=panel.revision)
+    return current or store(round, study_of(panel.rounds.get(pk=round.pk)), panel.revision)
 
 
-def store(round: Round, study: Study | None = None, revision: int | None = None) -> FrozenStudy:
-    """Keep a study of the round, by default the round as it is. Equal ones are kept once."""
-    study = study or study_of(round)
+def store(round: Round, study: Study, revision: int | None) -> FrozenStudy:
+    """Keep a study that matched the round at this revision. Equal ones are kept once."""
     truths = {question.id: question.truth for question in study.questions}
     frozen, _ = round.studies.update_or_create(
         digest=digest_of(study),

@@ -1,8 +1,7 @@
-from celery import shared_task
-
 from elicitation_site.analyses.jobs import queueing, running
+from elicitation_site.celery import app
 
 
-@shared_task(name=queueing.TASK, ignore_result=True)
+@app.task(name=queueing.TASK, ignore_result=True)
 def run_job(job_id: int, attempt: int) -> None:
     running.run_job(job_id, attempt, watched=True)

@@ -23,7 +23,6 @@ class Kind:
     title: str
     compute: Callable[["Run"], object]
     queue: Queue = Queue.FITTING
-    time_limit_minutes: float = 60
 
 
 KINDS: dict[str, Kind] = {}

@@ -5,17 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from elicitation_site.analyses.jobs.kinds import KINDS
+from elicitation_site.analyses.jobs.kinds import KINDS, Queue
 from elicitation_site.analyses.models import Analysis, Job
+from elicitation_site.celery import app
 
 TASK = "analyses.run_job"
-# A running job whose heartbeat is older than this has lost its worker.
-SILENCE = timedelta(seconds=20)
-MAX_ATTEMPTS = 3
 RESEND_WHEN_IDLE = timedelta(seconds=5)
 RESEND_WHEN_BUSY = timedelta(seconds=60)
 # Counted, not timed, so that a laptop's night asleep fails nothing. About half an hour.
@@ -28,7 +27,11 @@ _sender = ThreadPoolExecutor(max_workers=1, thread_name_prefix="job-sender")
 
 @transaction.atomic
 def submit(
-    analysis: Analysis, kind: str, arguments: dict[str, Any] | None = None, afresh: bool = False
+    analysis: Analysis,
+    kind: str,
+    arguments: dict[str, Any] | None = None,
+    afresh: bool = False,
+    queue: Queue | None = None,
 ) -> Job:
     """The analysis's one job of this kind.
 
@@ -43,7 +46,7 @@ def submit(
             return job
     earlier.delete()
     job = analysis.jobs.create(
-        panel_id=analysis.panel_id, kind=kind, arguments=arguments, queue=KINDS[kind].queue
+        panel_id=analysis.panel_id, kind=kind, arguments=arguments, queue=queue or KINDS[kind].queue
     )
     send_on_commit(job)
     return job
@@ -61,16 +64,16 @@ def send_on_commit(job: Job) -> None:
 
 def sweep() -> None:
     """Recover jobs that lost their worker or their message. Safe to run from several places."""
-    now = timezone.now()
+    now, attempts = timezone.now(), settings.JOB_ATTEMPTS
     running = Job.objects.filter(state=Job.State.RUNNING)
-    orphans = running.filter(heartbeat_at__lt=now - SILENCE)
-    orphans.filter(attempt__gte=MAX_ATTEMPTS).update(
+    orphans = running.filter(heartbeat_at__lt=now - timedelta(seconds=settings.JOB_STALE_SECONDS))
+    orphans.filter(attempt__gte=attempts).update(
         state=Job.State.FAILED,
         finished_at=now,
-        error=f"The worker stopped {MAX_ATTEMPTS} times while computing this. It may have run out "
+        error=f"The worker stopped {attempts} times while computing this. It may have run out "
         "of memory: try fewer experts or questions.",
     )
-    orphans.filter(attempt__lt=MAX_ATTEMPTS).update(
+    orphans.filter(attempt__lt=attempts).update(
         state=Job.State.WAITING,
         attempt=F("attempt") + 1,
         reminders=0,
@@ -95,9 +98,7 @@ def sweep() -> None:
 
 
 def _send(job_id: int, attempt: int, queue: str) -> None:
-    from elicitation_site.celery import app
-
     try:
-        app.send_task(TASK, (job_id, attempt), queue=queue, retry=False)
+        app.send_task(TASK, (job_id, attempt), queue=queue, retry=False, ignore_result=True)
     except Exception as error:
         logger.warning("The broker did not take job %s, so the sweep will: %s", job_id, error)

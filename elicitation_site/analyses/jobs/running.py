@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import F
@@ -20,9 +21,6 @@ from elicitation_site.analyses.models import Analysis, Job
 from elicitation_site.panels.changes import Refused
 
 PROGRESS_SECONDS = 0.4
-HEARTBEAT_SECONDS = 3.0
-# How long a computation may go on after it was told to stop.
-GRACE_SECONDS = 120.0
 
 logger = logging.getLogger(__name__)
 
@@ -58,10 +56,12 @@ class Run:
 
     def beat(self, **fields: Any) -> bool:
         """Record a sign of life, and return whether the work should go on."""
-        limit = self.kind.time_limit_minutes
+        limit = settings.JOB_TIME_LIMIT_SECONDS
         try:
-            if time.monotonic() - self._started > 60 * limit:
-                self.fail(f"This was stopped after {limit:g} minutes. Try less at a time.")
+            if time.monotonic() - self._started > limit:
+                self.fail(
+                    f"This passed the time limit of {limit / 60:.3g} minutes, and was stopped."
+                )
                 return False
             return self._write(heartbeat_at=timezone.now(), **fields)
         except DatabaseError as error:
@@ -131,10 +131,10 @@ def _watching(run: Run) -> Iterator[None]:
     ended = threading.Event()
 
     def watch() -> None:
-        while not ended.wait(HEARTBEAT_SECONDS) and run.beat():
+        while not ended.wait(settings.JOB_STALE_SECONDS / 6) and run.beat():
             pass
         connection.close()
-        if not ended.wait(GRACE_SECONDS):
+        if not ended.wait(3 * settings.JOB_STALE_SECONDS):
             # A thread can't be killed, and this one blocks its queue. The worker is restarted.
             logger.error("%s does not stop, so its worker does.", run.job)
             os._exit(1)

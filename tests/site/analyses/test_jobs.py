@@ -113,9 +113,10 @@ def test_a_failed_job_says_why(job_doing, error, reason):
     assert "private" not in job.error
 
 
-def test_a_job_past_its_time_limit_fails(job_doing):
-    job = deliver(job_doing(lambda run: run.progress(0, "Dawdling"), time_limit_minutes=0))
-    assert (job.state, job.error[:22]) == ("failed", "This was stopped after")
+def test_a_job_past_its_time_limit_fails(job_doing, settings):
+    settings.JOB_TIME_LIMIT_SECONDS = 0
+    job = deliver(job_doing(lambda run: run.progress(0, "Dawdling")))
+    assert (job.state, job.error[:26]) == ("failed", "This passed the time limit")
 
 
 def test_a_lost_database_leaves_the_job_for_the_sweep(job_doing):
@@ -145,7 +146,7 @@ def test_a_worker_that_was_given_up_on_stores_nothing(job_doing, messages):
 def test_a_job_that_keeps_killing_its_worker_ends_as_failed(job_doing):
     job = job_doing(lambda run: 1)
     states = []
-    for _ in range(queueing.MAX_ATTEMPTS):
+    for _ in range(3):
         age(job, 60, state="running")
         jobs.sweep()
         job.refresh_from_db()
@@ -201,9 +202,11 @@ def test_a_broker_that_hangs_delays_no_request(
     released.set()
 
 
-def test_the_heartbeat_goes_on_through_a_step_that_reports_nothing(job_doing, monkeypatch):
+def test_the_heartbeat_goes_on_through_a_step_that_reports_nothing(
+    job_doing, monkeypatch, settings
+):
     beats = threading.Semaphore(0)
-    monkeypatch.setattr(running, "HEARTBEAT_SECONDS", 0.01)
+    settings.JOB_STALE_SECONDS = 0.06
     monkeypatch.setattr(running.Run, "beat", lambda run: beats.release() or True)
     job = job_doing(lambda run: [beats.acquire(timeout=20) for _ in range(3)])
     assert unpack(bytes(deliver(job, watched=True).result), list) == [True] * 3

@@ -1,0 +1,198 @@
+"""What a facilitator does with analyses. Pages, the API and the demo share these."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from calibration_engine import Study, StudyError
+from elicitation_site.accounts.models import User
+from elicitation_site.analyses import freezing, jobs, parts
+from elicitation_site.analyses.models import Analysis, FrozenStudy, Job
+from elicitation_site.analyses.results import RECOMMENDED, Results
+from elicitation_site.analyses.settings import DEFAULTS, AnalysisSettings
+from elicitation_site.panels import changes
+from elicitation_site.panels.actions.common import assign, lock
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.models import Panel, Round
+
+MAX_ANALYSES = 1000
+
+
+@transaction.atomic
+def analyse(
+    actor: User, round: Round, settings: AnalysisSettings = DEFAULTS, title: str = ""
+) -> Analysis:
+    """Freeze the round, and start the usual parts. A repeated click gives the same analysis."""
+    panel = lock(round.panel_id)
+    _check_exclusions(panel, settings)
+    frozen = freezing.freeze(round)
+    whole = frozen.to_engine()
+    if not whole.experts:
+        raise Refused(f"Nobody has answered in round {round.number} yet.")
+    study = settings.select(whole)
+    if not study.experts:
+        raise ValidationError("That leaves no answers to analyse. Leave less out.")
+    _check_priors(study, settings)
+
+    analysis = Analysis(panel=panel, round=round, study=frozen, settings=settings.to_json())
+    assign(analysis, {"title": title}, ["title"])
+    last = panel.analyses.first()
+    if last and last.published_at is None and _inputs(last) == _inputs(analysis):
+        analysis = last
+    elif panel.analyses.count() >= MAX_ANALYSES:
+        raise Refused(f"A panel holds at most {MAX_ANALYSES:,} analyses. Delete some first.")
+    else:
+        analysis.number, analysis.created_by = last.number + 1 if last else 1, actor
+        analysis.save()
+        changes.record(panel, actor, f"Ran analysis {analysis.number} on round {round.number}")
+    for part in parts.usual(settings):
+        parts.start(analysis, study, part)
+    return analysis
+
+
+def analyse_again(
+    actor: User,
+    analysis: Analysis,
+    without: Iterable[str] = (),
+    reseed: bool = False,
+    without_gp: bool = False,
+) -> Analysis:
+    """With its settings, on its round as that is now. `without` leaves more experts out."""
+    settings = AnalysisSettings.from_json(analysis.settings).known_to(analysis.panel)
+    settings = replace(
+        settings,
+        gp=replace(settings.gp, seed=(settings.gp.seed + reseed) % 2**32),
+        with_gp=settings.with_gp and not without_gp,
+        without_experts=tuple(dict.fromkeys((*settings.without_experts, *without))),
+    )
+    return analyse(actor, analysis.round, settings, analysis.title)
+
+
+def latest_answered_round(panel: Panel) -> Round:
+    """The round that one click analyses."""
+    for round in panel.rounds.reverse():
+        if round.answers.filter(distribution__isnull=False).exists():
+            return round
+    raise Refused("Nobody has answered yet, so there is nothing to analyse.")
+
+
+@transaction.atomic
+def compute(
+    actor: User, analysis: Analysis, part: str, arguments: dict[str, Any] | None = None
+) -> Job:
+    """Add one of `parts.NAMES` to the analysis, or try again one that came to nothing."""
+    if part not in parts.NAMES:
+        raise ValidationError({"part": f"Choose one of {', '.join(parts.NAMES)}."})
+    _refresh(analysis)
+    results = Results(analysis)
+    if part == "gp" and not results.settings.with_gp:
+        raise Refused("This analysis leaves the GP model out. Change its settings to fit it.")
+    if analysis.published_at and part in parts.USUAL:
+        job = results.jobs.get(part)
+        # After an erasure, a published analysis must be able to get its results back.
+        if not (analysis.recomputed_at and job):
+            raise Refused("A published analysis doesn't change. Run a new one instead.")
+    arguments = parts.checked_arguments(part, arguments or {}, results.settings)
+    return parts.start(analysis, results.study, part, arguments)
+
+
+def cancel(actor: User, job: Job) -> None:
+    if not jobs.cancel(job):
+        raise Refused("It has already ended.")
+
+
+@transaction.atomic
+def publish(actor: User, analysis: Analysis, method: str = RECOMMENDED, reason: str = "") -> None:
+    """Let the panel's managers see it. Any headline but the recommended one needs a reason."""
+    panel = _refresh(analysis)
+    results = Results(analysis)
+    if obstacle := publishing_obstacle(results):
+        raise Refused(obstacle)
+    if method not in results.headline_methods:
+        choices = ", ".join(results.headline_methods)
+        raise ValidationError({"method": f"Choose a method that covers every target: {choices}."})
+    if method == RECOMMENDED:
+        reason = ""
+    elif not reason.strip():
+        raise ValidationError({"reason": "Say why this replaces the recommended forecast."})
+    try:
+        assign(analysis, {"headline_reason": reason}, ["headline_reason"])
+    except ValidationError as error:
+        raise ValidationError({"reason": error.messages}) from None
+    analysis.headline_method, analysis.published_at = method, timezone.now()
+    analysis.save(update_fields=["headline_method", "headline_reason", "published_at"])
+    changes.record(panel, actor, f"Published analysis {analysis.number}: {results.label(method)}")
+
+
+def publishing_obstacle(results: Results) -> str:
+    """Why it can't be published now, or nothing."""
+    if results.analysis.withdrawn_at:
+        return "This analysis was withdrawn. Run a new one to publish again."
+    if results.analysis.published_at:
+        return "This analysis is already published."
+    if results.is_computing:
+        return "It is still being computed."
+    if results.gp_attempt and not results.gp:
+        return (
+            "The GP fit isn't clean, so this analysis can't be published. "
+            "Run it with another random seed or model, or without the GP."
+        )
+    if results.forecast is None:
+        return "The recommended forecast is missing. Compute it first."
+    return ""
+
+
+@transaction.atomic
+def withdraw(actor: User, analysis: Analysis) -> None:
+    panel = _refresh(analysis)
+    if not analysis.is_published:
+        raise Refused("This analysis is not published.")
+    analysis.withdrawn_at = timezone.now()
+    analysis.save(update_fields=["withdrawn_at"])
+    changes.record(panel, actor, f"Withdrew analysis {analysis.number}")
+
+
+@transaction.atomic
+def delete(actor: User, analysis: Analysis) -> None:
+    panel = _refresh(analysis)
+    if analysis.published_at:
+        raise Refused("An analysis that was published stays on record.")
+    analysis.delete()
+    FrozenStudy.objects.filter(round__panel=panel, analyses=None).delete()
+    changes.record(panel, actor, f"Deleted analysis {analysis.number}")
+
+
+def _refresh(analysis: Analysis) -> Panel:
+    panel = lock(analysis.panel_id)
+    try:
+        analysis.refresh_from_db()
+    except Analysis.DoesNotExist:
+        raise Refused("This analysis was deleted.") from None
+    return panel
+
+
+def _inputs(analysis: Analysis) -> tuple[object, ...]:
+    return analysis.study_id, analysis.settings, analysis.title
+
+
+def _check_exclusions(panel: Panel, settings: AnalysisSettings) -> None:
+    """A slip in a pseudonym or code must not pass for an exclusion."""
+    known = settings.known_to(panel)
+    for field in ("without_experts", "without_questions"):
+        if unknown := set(getattr(settings, field)) - set(getattr(known, field)):
+            raise ValidationError({field: f"The panel has no {', '.join(sorted(unknown))}."})
+    if unknown := set(settings.gp.target_priors) - set(known.gp.target_priors):
+        raise ValidationError(f"The panel has no target {', '.join(sorted(unknown))} for a prior.")
+
+
+def _check_priors(study: Study, settings: AnalysisSettings) -> None:
+    for question in study.questions:
+        if prior := settings.gp.target_priors.get(question.id):
+            try:
+                question.check_answer(prior)
+            except StudyError as error:
+                raise ValidationError(f"The prior of {question.id}: {error}") from None

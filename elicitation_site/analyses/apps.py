@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class AnalysesConfig(AppConfig):
+    name = "elicitation_site.analyses"
+
+    def ready(self) -> None:
+        from elicitation_site.analyses import erasure, jobs, live, parts
+        from elicitation_site.panels import changes
+
+        jobs.register(*parts.PARTS, live.KIND)
+        changes.answers_erased.connect(erasure.erase_answers)
+        # changes.name_erased.connect(erasure.erase_name)

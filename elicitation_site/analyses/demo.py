@@ -1,0 +1,86 @@
+"""A simulated fisheries panel, to show what Calibrant does before anyone has answered."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from calibration_engine import Expert, Quantiles, Study
+from calibration_engine.simulate import Design, simulate
+from elicitation_site.accounts.models import User
+from elicitation_site.analyses import actions
+from elicitation_site.panels import changes
+from elicitation_site.panels.models import Answer, Panel
+from elicitation_site.panels.studies import panel_from
+
+DESCRIPTION = (
+    "How depleted are four fish stocks that have never been assessed? Six experts judge each "
+    "stock's biomass as a share of its unfished level. They also judge twenty stocks whose status "
+    "is known, which shows how far each of them can be trusted. The stocks, the experts and "
+    "their answers are all simulated."
+)
+# From the least biased group to the most: role, group, and the reason they give for an answer.
+EXPERTS = (
+    ("Stock assessor", "Scientists", "Catch per hour has followed that of assessed stocks nearby."),
+    ("Survey biologist", "Scientists", "I went by the share of large fish in the survey hauls."),
+    ("Fisheries inspector", "Officials", "Landings are my guide, but some go unreported."),
+    ("Quota officer", "Officials", "I compared the quota's uptake with that of ten years ago."),
+    ("Trawler skipper", "Fishers", "I judged by how long it now takes to fill the hold."),
+    ("Inshore fisher", "Fishers", "I know only the coastal grounds, and judged from those."),
+)
+SEEDS = [
+    f"{area} {species}"
+    for species in ("cod", "herring", "haddock", "plaice", "hake")
+    for area in ("Northern", "Southern", "Eastern", "Western")
+]
+TARGETS = ["Coastal sea bass", "Deep-water ling", "Estuary flounder", "Offshore monkfish"]
+DESIGN = Design(
+    experts=len(EXPERTS),
+    groups=3,
+    seeds=len(SEEDS),
+    targets=len(TARGETS),
+    bias=0.17,
+    bias_spread=0.15,
+    precision=40,
+    overconfidence=1.1,
+    shared_error=0.15,
+    levels=(0.05, 0.5, 0.95),
+    upper=100,
+    unit="%",
+)
+
+
+@transaction.atomic
+def load_demo(facilitator: User) -> Panel:
+    """A new panel of this facilitator's, with its analysis under way."""
+    panel = panel_from(demo_study(), "Status of data-poor fish stocks", facilitator)
+    panel.description, panel.is_simulated = DESCRIPTION, True
+    panel.save(update_fields=["description", "is_simulated"])
+    panel.questions.exclude(truth=None).update(truth_source="Simulated stock assessment")
+    for role, _, reason in EXPERTS:
+        answers = Answer.objects.filter(round__panel=panel, expert__name=role, question__truth=None)
+        answers.update(rationale=f"(Simulated.) {reason}")
+    changes.record(panel, facilitator, "Loaded the simulated demo")
+    actions.analyse(facilitator, panel.rounds.get())
+    return panel
+
+
+def demo_study() -> Study:
+    study = simulate(DESIGN).study
+    questions = tuple(
+        replace(
+            question,
+            text=f"{stock}: biomass as a share of its unfished level",
+            truth=question.truth and round(question.truth, 1),
+        )
+        for question, stock in zip(study.questions, SEEDS + TARGETS, strict=True)
+    )
+    # People give round numbers.
+    answers = tuple(
+        tuple(
+            Quantiles(each.levels, tuple(round(value, 1) for value in each.values))
+            for each in row
+            if isinstance(each, Quantiles)
+        )
+        for row in study.answers
+    )
+    return Study(tuple(Expert(role, group) for role, group, _ in EXPERTS), questions, answers)

@@ -1,0 +1,267 @@
+"""The settings of an analysis, and its publication, as a facilitator types them."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from calibration_engine import Answer, Beta, Quantiles, Question, StudyError
+from calibration_engine.classical.settings import Weights
+from calibration_engine.figures.plot import shorten
+from calibration_engine.gp.settings import Model, Priors, Sampler
+from calibration_engine.numbers import parse_number, spell
+from elicitation_site.analyses.settings import AnalysisSettings
+from elicitation_site.panels.models import Panel
+
+PRIOR_LEVELS = (0.05, 0.5, 0.95)
+WEIGHTS = {
+    Weights.GLOBAL: "Global: by calibration and average information",
+    Weights.ITEM: "Item: by calibration and information on each question",
+    Weights.EQUAL: "Equal",
+    Weights.USER: "User: as set for each expert",
+}
+SAMPLERS = {Sampler.BUILTIN: "Built-in", Sampler.STAN: "Stan"}
+PRIORS = {
+    "variance_scale": "Curve variance σ²: Cauchy scale",
+    "variance_max": "Curve variance σ²: maximum",
+    "inverse_length_scale": "Inverse length 1/l: Cauchy scale",
+    "inverse_length_min": "Inverse length 1/l: minimum",
+    "inverse_length_max": "Inverse length 1/l: maximum",
+    "noise_scale": "Random effect's variance: Cauchy scale",
+    "noise_max": "Random effect's variance: maximum",
+    "reliability_shape": "Reliability ρ: Gamma shape",
+    "reliability_scale": "Reliability ρ: Gamma scale",
+    "precision_shape": "Precision η: Gamma shape",
+    "precision_scale": "Precision η: Gamma scale",
+}
+CLASSICAL = ("weights", "alpha", "overshoot", "power")
+GP = ("model", "hierarchical", "stated_uncertainty", "random_effect", "sampler", "seed")
+SELECTION = ("with_gp", "group", "tag", "without_experts", "without_questions")
+
+
+@contextmanager
+def _beside_the_field() -> Iterator[None]:
+    try:
+        yield
+    except StudyError as error:
+        raise ValidationError(str(error)) from None
+
+
+class NumberField(forms.CharField):
+    def to_python(self, value: Any) -> Any:
+        with _beside_the_field():
+            return parse_number(text) if (text := super().to_python(value)) else None
+
+    def prepare_value(self, value: Any) -> Any:
+        return spell(value) if isinstance(value, float) else value
+
+
+class TargetPriorField(forms.CharField):
+    """Three quantiles, "20; 35; 60", or "Beta 2; 5"."""
+
+    def __init__(self, question: Question, prior: Answer | None) -> None:
+        span = f"{question.lower:g} to {question.upper:g} {question.unit}".strip()
+        super().__init__(
+            label=f"{question.id}: {shorten(question.title, 60)}",
+            required=False,
+            widget=forms.TextInput({"placeholder": f"Uniform from {span}"}),
+            initial=prior and spell_prior(prior),
+        )
+        self.question, self.prior = question, prior
+
+    def to_python(self, value: Any) -> Any:
+        text = super().to_python(value)
+        if not text:
+            return None
+        if text == self.initial:
+            return self.prior
+        with _beside_the_field():
+            prior: Answer
+            if text[:4].lower() == "beta" and text.count(";") == 1:
+                prior = Beta(*(parse_number(each) for each in text[4:].strip(" ()").split(";")))
+            elif text.count(";") == 2:
+                values = (parse_number(each, self.question) for each in text.split(";"))
+                prior = Quantiles(PRIOR_LEVELS, tuple(values))
+            else:
+                raise StudyError("Give three quantiles, as in 20; 35; 60, or write Beta 2; 5.")
+            self.question.check_answer(prior)
+            return prior
+
+
+def spell_prior(prior: Answer) -> str:
+    if isinstance(prior, Beta):
+        return f"Beta {spell(prior.alpha)}; {spell(prior.beta)}"
+    if prior.levels == PRIOR_LEVELS:
+        return "; ".join(map(spell, prior.values))
+    pairs = zip(prior.levels, prior.values, strict=True)
+    return "; ".join(f"{100 * level:g}%: {spell(value)}" for level, value in pairs)
+
+
+class SettingsForm(forms.Form):
+    title = forms.CharField(
+        label="Name", required=False, max_length=200, help_text="To tell it from other analyses."
+    )
+    round = forms.TypedChoiceField(coerce=int)
+    group = forms.ChoiceField(required=False)
+    tag = forms.ChoiceField(required=False)
+    without_experts = forms.MultipleChoiceField(
+        label="Experts to leave out", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    without_questions = forms.MultipleChoiceField(
+        label="Questions to leave out", required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    weights = forms.ChoiceField(
+        label="Weights of the decision maker",
+        choices=WEIGHTS,
+        help_text="All kinds are scored. This one is drawn, and tested for robustness.",
+    )
+    alpha = NumberField(
+        label="Significance level",
+        required=False,
+        help_text="Experts whose calibration is lower get no weight. Empty optimises it.",
+    )
+    overshoot = NumberField(help_text="Widens each question's intrinsic range; 0.1 is 10%.")
+    power = NumberField(
+        label="Calibration power", help_text="From 0.1 to 1. Lower is more forgiving."
+    )
+    random_seed = forms.IntegerField(help_text="For validation and the random-expert test.")
+
+    with_gp = forms.BooleanField(label="Fit the GP model", required=False)
+    model = forms.ChoiceField(choices={model: model.label for model in Model})
+    hierarchical = forms.BooleanField(
+        required=False, help_text="Experts in a group share part of their bias."
+    )
+    stated_uncertainty = forms.BooleanField(
+        label="Use the experts' stated uncertainty",
+        required=False,
+        help_text="Otherwise only the mean of each answer counts.",
+    )
+    random_effect = forms.BooleanField(
+        required=False, help_text="Lets answers scatter about the bias function."
+    )
+    sampler = forms.ChoiceField(
+        choices=SAMPLERS, help_text="Both fit the same model. Stan is slower, and checks the other."
+    )
+    seed = forms.IntegerField(label="Random seed", help_text="The same seed, the same numbers.")
+
+    def __init__(self, panel: Panel, start: AnalysisSettings, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.start = self.settings = start
+        self.initial = (
+            {name: getattr(start, name) for name in SELECTION}
+            | {name: getattr(start.classical, name) for name in (*CLASSICAL, "random_seed")}
+            | {name: getattr(start.gp, name) for name in GP}
+            | asdict(start.gp.priors)
+            | self.initial
+        )
+        experts, questions = list(panel.experts.all()), list(panel.questions.all())
+        _offer(self, "round", ((each.number, str(each)) for each in panel.rounds.reverse()))
+        _offer(self, "group", _everybody_or(each.group for each in experts))
+        _offer(self, "tag", _everybody_or(tag for each in experts for tag in each.tags))
+        _offer(self, "without_experts", ((each.pseudonym, str(each)) for each in experts))
+        _offer(
+            self,
+            "without_questions",
+            ((q.code, f"{q.code}: {shorten(q.text, 70)}") for q in questions),
+        )
+        self.fields.update({name: NumberField(label=label) for name, label in PRIORS.items()})
+        self.targets = {}
+        for row in questions:
+            if not row.is_seed and (question := row.to_engine()).is_bounded:
+                self.targets[f"prior_{row.pk}"] = question.id
+                prior = start.gp.target_priors.get(question.id)
+                self.fields[f"prior_{row.pk}"] = TargetPriorField(question, prior)
+
+    @property
+    def folds(self) -> dict[str, dict[str, Any]]:
+        """The groups of fields that are one click down. One with an error starts open."""
+        groups: dict[str, Iterable[str]] = {
+            "experts": ["without_experts"],
+            "questions": ["without_questions"],
+            "classical": [*CLASSICAL, "random_seed"],
+            "gp": ["with_gp", *GP],
+            "priors": PRIORS,
+            "targets": self.targets,
+        }
+        return {
+            group: {
+                "fields": [self[name] for name in names],
+                "open": any(name in self.errors for name in names),
+            }
+            for group, names in groups.items()
+        }
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        priors = {code: data[name] for name, code in self.targets.items() if data.get(name)}
+        chosen = {name: data[name] for name in SELECTION if name in data}
+        self.settings = AnalysisSettings(
+            self._filled(self.start.classical, (*CLASSICAL, "random_seed")),
+            replace(
+                self._filled(self.start.gp, GP),
+                priors=self._filled(Priors(), PRIORS),
+                target_priors=priors,
+            ),
+            **{name: tuple(v) if isinstance(v, list) else v for name, v in chosen.items()},
+        )
+
+    def _filled(self, settings: Any, names: Iterable[str]) -> Any:
+        """The engine checks its own settings. Trying them one by one finds the field at fault."""
+        typed = {name: self.cleaned_data[name] for name in names if name in self.cleaned_data}
+        try:
+            return replace(settings, **typed)
+        except StudyError:
+            for name, value in typed.items():
+                try:
+                    settings = replace(settings, **{name: value})
+                except StudyError as error:
+                    self.add_error(name, str(error))
+            return settings
+
+
+def _everybody_or(labels: Iterable[str]) -> list[tuple[str, str]]:
+    return [("", "Everybody"), *((label, label) for label in sorted(set(labels) - {""}))]
+
+
+class PublishForm(forms.Form):
+    method = forms.ChoiceField(label="Headline forecast", widget=forms.RadioSelect)
+    reason = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="Needed for any headline but the recommended one. Managers will read it.",
+    )
+
+    def __init__(self, methods: dict[str, str], *args: Any) -> None:
+        super().__init__(*args, initial={"method": next(iter(methods), None)})
+        _offer(self, "method", methods.items())
+
+
+class CheckForm(forms.Form):
+    """The one choice, if any, that a check of the Classical Model leaves open."""
+
+    leave_out = forms.IntegerField(
+        label="Leave out up to", help_text="Seeds, or experts, at a time (leave-k-out)."
+    )
+    prior_seeds = NumberField(
+        label="The prior is worth, in seeds", required=False, help_text="Empty is one per interval."
+    )
+    splits = forms.IntegerField(
+        label="Training sets",
+        required=False,
+        help_text="They are sampled if there are more. Empty chooses by the size of the panel.",
+    )
+    shuffles = forms.IntegerField()
+
+    def __init__(self, argument: str | None, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields = {argument: self.fields[argument]} if argument else {}
+
+
+def _offer(form: forms.Form, name: str, choices: Iterable[tuple[Any, str]]) -> None:
+    field = form.fields[name]
+    assert isinstance(field, forms.ChoiceField)
+    field.choices = list(choices)

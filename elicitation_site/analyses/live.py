@@ -1,0 +1,66 @@
+"""Classical Model scores that follow the answers while somebody watches. They are no analysis."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from calibration_engine import Study, StudyError, classical
+from calibration_engine.codec import unpack
+from elicitation_site.analyses.jobs import Kind, Queue, Run
+from elicitation_site.analyses.jobs.queueing import send_on_commit
+from elicitation_site.analyses.models import Job
+from elicitation_site.panels.models import Panel, Round
+from elicitation_site.panels.studies import study_of
+
+
+@dataclass(frozen=True)
+class LiveScores:
+    study: Study
+    scores: classical.Scores
+
+
+def follow(round: Round) -> tuple[Job | None, bool]:
+    """The job that ended last, and whether it is current. If not, another is under way.
+
+    A panel has one unfinished job at most, which reads the answers only as it starts. So
+    however many answers arrive meanwhile, they make one job.
+    """
+    panel = round.panel
+    rows = list(panel.jobs.filter(analysis=None).defer("result"))
+    ended = [job for job in rows if not job.is_unfinished]
+    last = next((job for job in ended[::-1] if job.arguments["round"] == round.number), None)
+    if last and last.arguments.get("revision", -1) >= panel.revision:
+        return last, True
+    if len(ended) == len(rows):
+        with transaction.atomic():
+            Job.objects.filter(pk__in=[job.pk for job in ended if job != last]).delete()
+            arguments = {"round": round.number, "revision": panel.revision}
+            job, is_new = panel.jobs.get_or_create(
+                analysis=None,
+                kind=KIND.name,
+                state__in=Job.UNFINISHED,
+                defaults={"arguments": arguments, "queue": KIND.queue},
+            )
+            if is_new:
+                send_on_commit(job)
+    return last, False
+
+
+def scores_of(job: Job) -> LiveScores | None:
+    content = Job.objects.filter(pk=job.pk).values_list("result", flat=True).first()
+    return unpack(bytes(content), LiveScores) if content else None
+
+
+def _score(run: Run) -> LiveScores:
+    # The revision is read before the answers, and without the lock that would hold up saves.
+    # An answer that lands in between only makes these scores count as out of date.
+    panel = Panel.objects.get(pk=run.job.panel_id)
+    run.beat(arguments=run.job.arguments | {"revision": panel.revision})
+    round = panel.rounds.get(number=run.job.arguments["round"])
+    study = study_of(round)
+    if not study.experts:
+        raise StudyError(f"Nobody has answered in round {round.number} yet.")
+    return LiveScores(study, classical.score(study, progress=run.progress))
+
+
+KIND = Kind("live", "Live scores", _score, Queue.SCORING)

@@ -1,0 +1,147 @@
+"""What a reader should know before trusting an analysis, and what can be done about it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from calibration_engine.figures.blocks import Names, format_number
+from elicitation_site.analyses.results import Results
+from elicitation_site.panels.actions.common import counted
+
+FEW_SEEDS = 8
+DOMINANT_WEIGHT = 0.9
+# How far the medians of a set may miss 100 without remark.
+SUM_TOLERANCE = 0.5
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A button that runs a new analysis, with these changes to `actions.analyse_again`."""
+
+    label: str
+    changes: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    remedies: Sequence[Remedy] = ()
+    # The pages that it bears on: forecasts, scores or bias. Empty for all.
+    pages: tuple[str, ...] = ()
+
+
+def notices(results: Results, names: Names) -> list[Notice]:
+    """About the study and its results. They stay true for as long as the analysis stands."""
+    return [*_evidence(results), *_weights(results, names), *_fit(results), *_sums(results)]
+
+
+def standing(results: Results) -> list[Notice]:
+    """About what has happened since the analysis was made."""
+    analysis, found = results.analysis, []
+    if analysis.recomputed_at:
+        found.append(
+            Notice(
+                "An expert withdrew their answers, so this was computed again without them on "
+                f"{analysis.panel.local_time(analysis.recomputed_at)}."
+            )
+        )
+    if results.successor:
+        found.append(Notice(f"Superseded by analysis {results.successor.number}, published later."))
+    again = [Remedy("Analyse again")]
+    if results.changed_truths:
+        text = f"Superseded: the truth of {some(results.changed_truths)} has changed since."
+        found.append(Notice(text, again))
+    elif results.is_stale:
+        text = f"Out of date: round {analysis.round.number} has changed since this analysis."
+        found.append(Notice(text, again))
+    return found
+
+
+def some(labels: Sequence[str], most: int = 4) -> str:
+    *first, last = labels if len(labels) <= most else [*labels[:most], f"{len(labels) - most} more"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _evidence(results: Results) -> Iterator[Notice]:
+    study, pages = results.study, ("forecasts", "scores")
+    seeds = sum(any(study.answers_to(q)) for q in study.seeds)
+    if seeds == 0:
+        yield Notice(
+            "There are no answered seeds, so all experts count equally and no bias is corrected. "
+            "Scores and calibration need questions whose truth is known.",
+            pages=pages,
+        )
+    elif seeds < FEW_SEEDS:
+        yield Notice(
+            f"With only {counted(seeds, 'seed')}, scores and corrections are rough. "
+            "About 10 are advised.",
+            pages=pages,
+        )
+    if len(study.experts) == 1:
+        yield Notice(
+            "There is only one expert, so every forecast rests on one opinion.", pages=pages
+        )
+
+
+def _weights(results: Results, names: Names) -> Iterator[Notice]:
+    scores, pages = results.classical, ("forecasts", "scores")
+    if scores is None:
+        return
+    if limiting := scores.limiting_experts:
+        who, fewest = some([names.get(each, each) for each in limiting]), scores.effective_seeds
+        yield Notice(
+            f"{who} answered {fewest} of {len(results.study.seeds)} seeds. That changes "
+            f"everybody's calibration, which is scored as if on {counted(fewest, 'seed')}.",
+            [Remedy(f"Analyse without {who}", [("without", each) for each in limiting])],
+            pages,
+        )
+    method = scores.settings.key
+    if scores.chosen is None:
+        if any(expert.calibration is not None for expert in scores.experts):
+            text = f"There is no {results.label(method)}. {scores.unavailable[method]}"
+            yield Notice(text, pages=pages)
+    elif len(scores.experts) > 1 and (share := scores.chosen.weights.max()) >= DOMINANT_WEIGHT:
+        expert = scores.experts[int(scores.chosen.weights.argmax())].id
+        yield Notice(
+            f"{results.label(method)}: {names.get(expert, expert)} holds {share:.0%} of the weight.",
+            pages=pages if results.analysis.headline_method == method else ("scores",),
+        )
+
+
+def _fit(results: Results) -> Iterator[Notice]:
+    if results.gp_attempt and not results.gp:
+        yield Notice(
+            "The GP fit did not converge, even after it was extended. Its results are withheld, "
+            "and this analysis can't be published.",
+            [
+                Remedy("Try another random seed", [("reseed", "on")]),
+                Remedy("Analyse without the GP", [("without_gp", "on")]),
+            ],
+        )
+
+
+def _sums(results: Results) -> Iterator[Notice]:
+    sets = defaultdict(list)
+    for name, code in results.analysis.panel.questions.exclude(sum_set="").values_list(
+        "sum_set", "code"
+    ):
+        sets[name].append(code)
+    for name, codes in sets.items():
+        medians = [_median(results, code) for code in codes]
+        total = sum(filter(None, medians))
+        if None not in medians and abs(total - 100) > SUM_TOLERANCE:
+            yield Notice(
+                f"The pooled medians of “{name}” total {format_number(total)}, not 100. Each "
+                "question is pooled by itself, and the medians of skewed distributions don't add "
+                "up, even when every expert's do.",
+                pages=("forecasts",),
+            )
+
+
+def _median(results: Results, code: str) -> float | None:
+    if code not in results.index:
+        return None
+    if (truth := results.study.questions[results.index[code]].truth) is not None:
+        return truth
+    forecast = results.headline(code)
+    return float(forecast.quantiles(0.5)) if forecast else None

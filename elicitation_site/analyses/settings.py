@@ -1,0 +1,74 @@
+"""Everything that a facilitator can choose about an analysis."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import msgspec
+from django.core.exceptions import ValidationError
+
+from calibration_engine import Study, StudyError
+from calibration_engine.classical.settings import Settings as ClassicalSettings
+from calibration_engine.gp.settings import Settings as GPSettings
+from elicitation_site.panels.models import Panel
+
+
+@dataclass(frozen=True)
+class AnalysisSettings:
+    """The methods' own settings hold the random seeds."""
+
+    classical: ClassicalSettings = field(default_factory=ClassicalSettings)
+    gp: GPSettings = field(default_factory=GPSettings)
+    with_gp: bool = True
+    # Pseudonyms and question codes.
+    without_experts: tuple[str, ...] = ()
+    without_questions: tuple[str, ...] = ()
+    # If given, only the experts in this group, and with this tag.
+    group: str = ""
+    tag: str = ""
+
+    @classmethod
+    def from_json(cls, stored: Any) -> Self:
+        try:
+            return msgspec.convert(stored, cls)
+        except (msgspec.ValidationError, StudyError) as error:
+            raise ValidationError({"settings": str(error)}) from None
+
+    def to_json(self) -> dict[str, Any]:
+        stored: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
+        return stored
+
+    def select(self, study: Study) -> Study:
+        """The part that is analysed, as if the panel had never had the rest."""
+        codes = {question.id for question in study.questions}
+        study = study.without(questions=codes.intersection(self.without_questions))
+        return study.without(
+            {
+                expert.id
+                for expert, answers in zip(study.experts, study.answers, strict=True)
+                if expert.id in self.without_experts
+                or self.group not in ("", expert.group)
+                or self.tag not in ("", *expert.tags)
+                or all(answer is None for answer in answers)
+            }
+        )
+
+    def known_to(self, panel: Panel) -> Self:
+        """Without mention of experts and questions that the panel no longer has."""
+        experts = {expert.pseudonym for expert in panel.experts.only("number", "panel")}
+        codes = set(panel.questions.values_list("code", flat=True))
+        priors = {code: prior for code, prior in self.gp.target_priors.items() if code in codes}
+        return replace(
+            self,
+            gp=replace(self.gp, target_priors=priors),
+            without_experts=tuple(each for each in self.without_experts if each in experts),
+            without_questions=tuple(each for each in self.without_questions if each in codes),
+        )
+
+    def gp_for(self, study: Study) -> GPSettings:
+        """Without the priors of targets that were left out, or have since become seeds."""
+        targets = {study.questions[q].id for q in study.targets}
+        priors = {code: prior for code, prior in self.gp.target_priors.items() if code in targets}
+        return replace(self.gp, target_priors=priors)
+
+
+DEFAULTS = AnalysisSettings()

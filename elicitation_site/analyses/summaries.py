@@ -1,0 +1,107 @@
+"""An analysis in a few lines, and several side by side."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
+from calibration_engine.figures.densities import density_figure, quantile_table
+from calibration_engine.gp.settings import Priors
+from calibration_engine.numbers import spell
+from elicitation_site.analyses.forms import PRIORS, SAMPLERS, spell_prior
+from elicitation_site.analyses.results import Results
+from elicitation_site.panels.actions.common import counted
+
+
+def size_of(results: Results) -> str:
+    study = results.study
+    counts = {"expert": study.experts, "seed": study.seeds, "target": study.targets}
+    return ", ".join(counted(len(items), noun) for noun, items in counts.items())
+
+
+def settings_of(results: Results, names: Names) -> dict[str, str]:
+    """All that it takes to repeat the analysis, in words."""
+    analysis, chosen = results.analysis, results.settings
+    classical, gp = chosen.classical, chosen.gp
+    rows = {
+        "Made": analysis.panel.local_time(analysis.created_at),
+        "Round": str(analysis.round.number),
+        "Analysed": size_of(results),
+        "Group": chosen.group or "Everybody",
+        "Tag": chosen.tag or "Everybody",
+        "Experts left out": ", ".join(names.get(e, e) for e in chosen.without_experts) or "None",
+        "Questions left out": ", ".join(chosen.without_questions) or "None",
+        "Headline": results.headline_label,
+        "Decision maker": results.label(classical.key),
+        "Significance level": "Optimised" if classical.alpha is None else spell(classical.alpha),
+        "Overshoot": spell(classical.overshoot),
+        "Calibration power": spell(classical.power),
+        "Random seed of the Classical Model's tests": str(classical.random_seed),
+        "GP model": gp.label if chosen.with_gp else "Not fitted",
+    }
+    if chosen.with_gp:
+        usual = asdict(Priors())
+        priors = (f"{PRIORS[k]} {spell(v)}" for k, v in asdict(gp.priors).items() if v != usual[k])
+        own = (f"{code}: {spell_prior(prior)}" for code, prior in gp.target_priors.items())
+        rows |= {
+            "Priors": ". ".join(priors) or "The paper's",
+            "Targets' priors": ". ".join(own) or "Uniform between the bounds",
+            "Sampler": SAMPLERS[gp.sampler],
+            "Random seed of the GP": str(gp.seed),
+        }
+    return rows
+
+
+def differences(compared: Sequence[Results], names: Names) -> Table:
+    described = [settings_of(results, names) for results in compared]
+    labels = dict.fromkeys(label for each in described for label in each)
+    rows = [[label, *(each.get(label) for each in described)] for label in labels]
+    differing = [row for row in rows if len(set(row[1:])) > 1]
+    return Table("", ["Setting", *map(_heading, compared)], differing, "All else is the same.")
+
+
+def weights(compared: Sequence[Results], names: Names) -> Table:
+    """The scores of each analysis's own decision maker, and the experts' weights in it."""
+    columns: list[dict[str, Cell]] = []
+    for results in compared:
+        scores = results.classical
+        if scores and (maker := scores.chosen):
+            shares = zip(scores.experts, maker.weights.tolist(), strict=True)
+            columns.append(
+                {
+                    "Decision maker's calibration": maker.calibration,
+                    "Decision maker's information": maker.info_seeds,
+                    **{expert.id: share for expert, share in shares},
+                }
+            )
+        else:
+            columns.append({})
+    keys = dict.fromkeys(key for column in columns for key in column)
+    rows = [[names.get(key, key), *(column.get(key) for column in columns)] for key in keys]
+    return Table("", ["Score or weight", *map(_heading, compared)], rows)
+
+
+def target_codes(compared: Sequence[Results]) -> list[str]:
+    codes = (each.study.questions[q].id for each in compared for q in each.study.targets)
+    return list(dict.fromkeys(codes))
+
+
+def target_side_by_side(compared: Sequence[Results], code: str) -> Section:
+    asked = [
+        (each, each.study.questions[each.index[code]]) for each in compared if code in each.index
+    ]
+    question = asked[-1][1]
+    blocks: list[Block] = []
+    forecasts = {}
+    for results, own in asked:
+        if (own.unit, own.scale) != (question.unit, question.scale):
+            blocks.append(Text(f"{_heading(results)} has another unit or scale.", warning=True))
+        elif forecast := results.headline(code):
+            forecasts[_heading(results)] = forecast
+    if forecasts:
+        blocks.append(density_figure(question, forecasts, "Headline forecasts"))
+        blocks.append(quantile_table(question, forecasts))
+    return Section(question.title, blocks or [Text("None of them has a forecast for it.")])
+
+
+def _heading(results: Results) -> str:
+    return str(results.analysis)
