@@ -1,0 +1,157 @@
+"""Which method to trust on this panel: held-out scores, as tables and in words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
+from calibration_engine.figures.comparison_plots import (
+    calibration_figure,
+    difference_figure,
+    seed_figure,
+)
+from calibration_engine.study import Study
+from calibration_engine.validation import EQUAL_POOL, RECOMMENDED, Comparison, HeldOut
+from calibration_engine.validation.forecast.words import ADVISED_SEEDS, counted
+from calibration_engine.validation.ranking import Difference, Ranking, mean, rankings
+
+__all__ = [
+    "calibration_figure",
+    "coverage_sentence",
+    "overview_sections",
+    "score_table",
+    "sections",
+    "seed_figure",
+    "verdict",
+]
+
+INTERVALS = (0.5, 0.75, 0.9)
+COLUMNS = ["Seeds", "CRPS", "vs pool", "SE", "Log density", "vs pool", "SE"]
+COLUMNS += [*(f"In {level:.0%}" for level in INTERVALS), "Misses"]
+HOW_TO_READ = (
+    "Each seed's truth is hidden in turn, and each method forecasts it from the other seeds. A "
+    "lower CRPS and a higher log density are better. Both are measured against the distance "
+    "between a question's bounds, or without them the span of the experts' quantiles. “vs pool” "
+    "is the mean difference from the equal-weight linear pool on the same seeds, and SE its "
+    "standard error. A miss is a truth that the forecast ruled out; it makes the log density −∞, "
+    "so methods are ranked by CRPS. DM is the Classical Model's decision maker."
+)
+
+
+def sections(study: Study, result: Comparison, names: Names) -> list[Section]:
+    figures = [seed_figure(study, result, seed) for seed in result.seeds]
+    each_seed = Section("Each seed, with its truth hidden", [_seed_table(study, result), *figures])
+    return [*overview_sections(study, result, names), each_seed]
+
+
+def overview_sections(study: Study, result: Comparison, names: Names) -> list[Section]:
+    """All but the section on each seed."""
+    ranked = rankings(study, result)
+    blocks: list[Block] = [Text(sentence) for sentence in verdict(result)]
+    if result.pending:
+        blocks.append(Text(f"Still to come: {counted(len(result.pending), 'method')}."))
+    for ranking, which in zip(ranked, ("All", "The bounded"), strict=False):
+        title = f"{which} seeds ({ranking.seeds.sum()}), best first"
+        blocks.append(score_table(title, ranking.rows, result, names))
+    listed = {row.key for ranking in ranked for row in ranking.rows}
+    others = [row for row in result.rows if row.count and row.key not in listed]
+    if partial := [row for row in others if row.expert is None]:
+        note = "A GP fit that isn't clean gives no forecast, nor does a DM that nobody enters."
+        blocks.append(score_table("With no forecast for some seeds", partial, result, names, note))
+    blocks.append(Text(HOW_TO_READ))
+    blocks += _absent(result)
+    blocks += [difference_figure(result, ranked[-1]), calibration_figure(result)]
+    found = [Section("Methods on held-out seeds", blocks)]
+    if experts := [row for row in others if row.expert is not None]:
+        note = "Each on the seeds that they answered."
+        found.append(Section("Each expert alone", [score_table("", experts, result, names, note)]))
+    return found
+
+
+def score_table(
+    title: str, rows: Sequence[HeldOut], result: Comparison, names: Names, note: str = ""
+) -> Table:
+    pool = result.row(EQUAL_POOL)
+    assert pool is not None
+    first = "Method" if rows[0].expert is None else "Expert"
+    return Table(title, [first, *COLUMNS], [_cells(row, pool, names) for row in rows], note)
+
+
+def verdict(result: Comparison) -> list[str]:
+    """What the seeds do and don't show."""
+    seeds = counted(len(result.seeds), "seed")
+    ours, pool = result.row(RECOMMENDED), result.row(EQUAL_POOL)
+    if ours is None or pool is None:
+        return []
+    if len(result.seeds) < 3:
+        return [f"With {seeds}, methods can't be told apart. About {ADVISED_SEEDS} are advised."]
+    gap = Difference.of(ours.crps, pool.crps)
+    assert gap is not None
+    if not gap.is_clear:
+        judgement = f"{seeds} are too few to say which is better"
+    else:
+        judgement = f"on these {seeds}, it is clearly {'better' if gap.mean < 0 else 'worse'}"
+    ratio = f"{mean(ours.crps) / mean(pool.crps):.2f} times" if mean(pool.crps) else "above"
+    ranking = Ranking.of(result, np.ones(len(result.seeds), bool))
+    best, level = ranking.rows[0].label, len(ranking.level_with_best)
+    return [
+        f"The recommended forecast's error (CRPS) is {ratio} the equal pool's; {judgement}. "
+        + coverage_sentence(result, RECOMMENDED),
+        f"The lowest error is that of “{best}”. "
+        + (
+            f"There are too few seeds to tell it apart from {level} of the "
+            f"{len(ranking.rows) - 1} other methods, so don't choose among those by rank alone."
+            if level
+            else "It is clearly ahead of every other method."
+        ),
+    ]
+
+
+def coverage_sentence(result: Comparison, key: str) -> str:
+    """To stand beside a method's forecast."""
+    from scipy.special import bdtr
+
+    row = result.row(key)
+    if row is None or not row.count:
+        return "It has not been tested on this panel's seeds."
+    hits = row.hits(0.9)
+    held = f"With each truth hidden, its 90% interval held {hits} of {counted(row.count, 'seed')}"
+    doubt = ": too few, so it is overconfident" if bdtr(hits, row.count, 0.9) < 0.05 else ""
+    return f"{held} ({hits / row.count:.0%}){doubt}."
+
+
+def _cells(row: HeldOut, pool: HeldOut, names: Names) -> list[Cell]:
+    cells: list[Cell] = [row.label if row.expert is None else names.get(row.expert, row.expert)]
+    cells.append(row.count)
+    for scores, base in ((row.crps, pool.crps), (row.log_density, pool.log_density)):
+        gap = None if row.key == EQUAL_POOL else Difference.of(scores, base)
+        cells += [mean(scores), gap and gap.mean, gap and gap.standard_error]
+    return [*cells, *(f"{row.coverage(level):.0%}" for level in INTERVALS), row.misses]
+
+
+def _absent(result: Comparison) -> list[Block]:
+    reasons: dict[str, list[str]] = {}
+    for row in result.rows:
+        if not row.count and row.expert is None:
+            reasons.setdefault(row.note, []).append(row.label)
+    return [
+        Text(f"No forecast from {_listed(labels)}. {reason}".strip(), warning=True)
+        for reason, labels in reasons.items()
+    ]
+
+
+def _listed(labels: Sequence[str]) -> str:
+    first = f"“{labels[0]}”"
+    return f"{first} or {counted(len(labels) - 1, 'similar method')}" if labels[1:] else first
+
+
+def _seed_table(study: Study, result: Comparison) -> Table:
+    truths = {question.id: question.truth for question in study.questions}
+    shown = [row for key in (RECOMMENDED, EQUAL_POOL) if (row := result.row(key))]
+    columns = ["Seed", "Truth"]
+    for row in shown:
+        name = "Recommended" if row.key == RECOMMENDED else "Equal pool"
+        columns += [f"{name} 5%", "Median", "95%"]
+    quantiles = np.hstack([row.quantiles[:, ::3] for row in shown]).tolist()
+    rows = [(seed, truths[seed], *each) for seed, each in zip(result.seeds, quantiles, strict=True)]
+    return Table("Held-out forecasts", columns, rows)

@@ -1,0 +1,104 @@
+"""Figures of the methods' held-out forecasts."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibration_engine.figures import plot
+from calibration_engine.figures.densities import value_axis
+from calibration_engine.study import Study
+from calibration_engine.validation import EQUAL_POOL, RECOMMENDED, Comparison, HeldOut
+from calibration_engine.validation.ranking import Difference, Ranking, mean
+
+NOMINAL = np.linspace(0, 1, 21)
+
+
+def calibration_figure(result: Comparison) -> plot.Figure:
+    """More lines can't be read, so it draws the best and the worst of the GP variants."""
+    rows = [row for row in _methods(result) if row.count]
+    variants = sorted((r for r in rows if r.key.startswith("gp:")), key=lambda r: mean(r.crps))
+    keys = [RECOMMENDED, EQUAL_POOL, "log_pool", "global_opt", "item_opt"]
+    shown = (
+        [row for key in keys for row in rows if row.key == key] + variants[:1] + variants[1:][-1:]
+    )
+    traces = [plot.line([0, 100], [0, 100], colour=plot.GREY, width=1, dash="dash")]
+    for row, colour in zip(shown, plot.PALETTE, strict=False):
+        held = [100 * row.hits(level) / row.count for level in NOMINAL]
+        width = 3 if row.key == RECOMMENDED else 1.5
+        traces.append(plot.line(100 * NOMINAL, held, _short(row), colour, width))
+    return plot.figure(
+        "Calibration on held-out seeds",
+        traces,
+        plot.axis("Probability of the central interval (%)", limits=(0, 100)),
+        plot.axis("Truths inside it (%)", limits=(0, 102)),
+        "A calibrated method follows the dashed line. Below it, intervals are too narrow.",
+        height=420,
+    )
+
+
+def difference_figure(result: Comparison, ranking: Ranking) -> plot.Figure:
+    pool = result.row(EQUAL_POOL)
+    assert pool is not None
+    gaps = [gap for row in ranking.rows if (gap := Difference.of(row.crps, pool.crps))]
+    means = np.array([gap.mean for gap in gaps])
+    errors = 2 * np.array([gap.standard_error or 0.0 for gap in gaps])
+    traces = [
+        _upright(0.0, len(gaps), "", plot.GREY),
+        _intervals(means - errors, means + errors, "", 2),
+        plot.markers(means, range(len(gaps)), hover=[row.label for row in ranking.rows]),
+    ]
+    caption = (
+        f"On {ranking.seeds.sum()} of the seeds. " * (not ranking.seeds.all())
+        + "Left of the dashed line is better than the equal pool. Bars are two standard errors."
+    )
+    x = plot.axis("CRPS minus the equal pool's")
+    return _by_method("Error against the equal pool", ranking.rows, traces, x, caption)
+
+
+def seed_figure(study: Study, result: Comparison, question_id: str) -> plot.Figure:
+    question = next(each for each in study.questions if each.id == question_id)
+    seed = result.seeds.index(question_id)
+    rows = [row for row in _methods(result) if row.scored[seed]]
+    quantiles = np.array([row.quantiles[seed] for row in rows]).T
+    assert question.truth is not None
+    traces = [
+        _intervals(quantiles[0], quantiles[6], "90% interval", 1.5),
+        _intervals(quantiles[2], quantiles[4], "50% interval", 5),
+        plot.markers(quantiles[3], range(len(rows)), "Median", plot.INK, size=8),
+        _upright(question.truth, len(rows), "Truth", plot.ORANGE),
+    ]
+    return _by_method(question.title, rows, traces, value_axis(question))
+
+
+def _methods(result: Comparison) -> list[HeldOut]:
+    rows = [row for row in result.rows if row.expert is None]
+    return sorted(rows, key=lambda row: row.key != RECOMMENDED)
+
+
+def _short(row: HeldOut) -> str:
+    """A label that fits an axis."""
+    if not row.key.startswith("gp:"):
+        return row.label.replace(" weights", "")
+    _, grouping, *rest = row.key.split("-")
+    return ", ".join([row.label.split(" (")[0].replace("Model ", ""), *[grouping, *rest]])
+
+
+def _intervals(low: ArrayLike, high: ArrayLike, name: str, width: float) -> plot.Trace:
+    ends = np.column_stack([low, high, np.full(np.shape(low), np.nan)])
+    return plot.line(ends, np.arange(len(ends))[:, None] + [0, 0, np.nan], name, width=width)
+
+
+def _upright(x: float, rows: int, name: str, colour: str) -> plot.Trace:
+    return plot.line([x, x], [-0.6, rows - 0.4], name, colour, 1.5, "dash")
+
+
+def _by_method(
+    title: str,
+    rows: Sequence[HeldOut],
+    traces: Sequence[plot.Trace],
+    x: dict[str, object],
+    caption: str = "",
+) -> plot.Figure:
+    y = plot.labelled_axis([_short(row) for row in rows], downward=True)
+    return plot.figure(title, traces, x, y, caption, height=100 + 22 * len(rows))

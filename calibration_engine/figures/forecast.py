@@ -1,0 +1,69 @@
+"""The recommended forecast: what it says, and what it is made of."""
+
+from calibration_engine.figures.blocks import Block, Names, Section, Table, Text, with_unit
+from calibration_engine.figures.densities import density_figure, quantile_table
+from calibration_engine.study import Study
+from calibration_engine.validation import Recommendation
+
+
+def sections(study: Study, result: Recommendation, names: Names) -> list[Section]:
+    titles = {question.id: question.title for question in study.questions}
+    found = overview_sections(study, result, names)
+    for each in result.targets:
+        found.append(Section(titles[each.question], target_blocks(study, result, each.question)))
+    return found
+
+
+def overview_sections(study: Study, result: Recommendation, names: Names) -> list[Section]:
+    """All but the section of each target."""
+    return [
+        Section("Recommended forecast", _summary(study, result)),
+        Section("What it is made of", recipe_blocks(study, result, names)),
+    ]
+
+
+def recipe_blocks(study: Study, result: Recommendation, names: Names) -> list[Block]:
+    blocks: list[Block] = [Text(sentence) for sentence in result.recipe]
+    if result.seeds and len(result.weights) > 1:
+        rows = [(names.get(id, id), 100 * weight) for id, weight in result.weights.items()]
+        note = "Where an expert skipped a question, the others share that weight."
+        blocks.append(Table("Weights in the pool", ["Expert", "Weight (%)"], rows, note))
+    return blocks
+
+
+def target_blocks(study: Study, result: Recommendation, question_id: str) -> list[Block]:
+    forecast = result.target(question_id)
+    if forecast is None:
+        return [Text("Nobody answered this question, so it has no forecast.", warning=True)]
+    question = next(each for each in study.questions if each.id == question_id)
+    low, median, high = (
+        with_unit(value, question.unit)
+        for value in forecast.distribution.quantiles([0.05, 0.5, 0.95]).tolist()
+    )
+    shown = {"Recommended forecast": forecast.distribution}
+    if result.seeds:
+        shown["Equal-weight pool"] = forecast.equal_pool
+    return [
+        Text(f"The median is {median}, with a 90% chance of a value from {low} to {high}."),
+        density_figure(question, shown, "Forecast", caption=forecast.made_of),
+        quantile_table(question, shown),
+    ]
+
+
+def _summary(study: Study, result: Recommendation) -> list[Block]:
+    blocks: list[Block] = [Text(warning, warning=True) for warning in result.warnings]
+    if not result.targets:
+        return [*blocks, Text("No target has an answer. A target is a question without a truth.")]
+    units = {question.id: question.unit for question in study.questions}
+    rows = [
+        (
+            each.question,
+            units[each.question],
+            *each.distribution.quantiles([0.05, 0.5, 0.95]).tolist(),
+            float(each.equal_pool.quantiles(0.5)),
+            each.answers,
+        )
+        for each in result.targets
+    ]
+    columns = ["Question", "Unit", "5%", "Median", "95%", "Equal pool's median", "Answers"]
+    return [*blocks, Table("Targets", columns, rows)]

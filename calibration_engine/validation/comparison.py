@@ -1,0 +1,133 @@
+"""Every method, scored on each seed with that seed's truth hidden."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration_engine.distributions import Distribution
+from calibration_engine.progress import Progress, silent
+from calibration_engine.study import Floats, Study, StudyError
+from calibration_engine.validation.forecast.recommend import answered
+from calibration_engine.validation.methods import DEFAULTS, ComparisonSettings, Method, methods
+from calibration_engine.validation.scores import central_level, crps, log_density, yardstick
+
+Mask = NDArray[np.bool_]
+# The median, and the ends of the 50, 75 and 90% intervals.
+LEVELS = (0.05, 0.125, 0.25, 0.5, 0.75, 0.875, 0.95)
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One method's forecasts. Arrays start with [seed], and hold NaN where it has none.
+
+    Scores are in units of the seed's `yardstick`, so that they can be averaged over seeds.
+    """
+
+    key: str
+    label: str
+    expert: str | None
+    # At LEVELS, in the question's unit.
+    quantiles: Floats
+    crps: Floats
+    log_density: Floats
+    # Of the narrowest central interval that holds the truth.
+    level: Floats
+    # Why there is no forecast, if there is none at all.
+    note: str = ""
+
+    @property
+    def scored(self) -> Mask:
+        return ~np.isnan(self.crps)
+
+    @property
+    def count(self) -> int:
+        return int(self.scored.sum())
+
+    @property
+    def misses(self) -> int:
+        """How many truths the forecasts ruled out."""
+        return int(np.isneginf(self.log_density).sum())
+
+    def hits(self, level: float) -> int:
+        """How many truths lay inside the central interval of this probability, ends included."""
+        return int((self.level <= level + 1e-9).sum())
+
+    def coverage(self, level: float) -> float | None:
+        return self.hits(level) / self.count if self.count else None
+
+    def on(self, seeds: Mask) -> "HeldOut":
+        """With the other seeds' forecasts taken out."""
+        scores = np.where(seeds, [self.crps, self.log_density, self.level], np.nan)
+        return replace(self, crps=scores[0], log_density=scores[1], level=scores[2])
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    # The answered seeds, by id.
+    seeds: tuple[str, ...]
+    rows: tuple[HeldOut, ...]
+    # The labels of the methods still to come, other than single experts.
+    pending: tuple[str, ...] = ()
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Why methods are missing, each reason once."""
+        return tuple(dict.fromkeys(row.note for row in self.rows if row.note))
+
+    def row(self, key: str) -> HeldOut | None:
+        return next((row for row in self.rows if row.key == key), None)
+
+
+def compare(
+    study: Study,
+    settings: ComparisonSettings = DEFAULTS,
+    progress: Progress = silent,
+    on_row: Callable[[Comparison], None] | None = None,
+) -> Comparison:
+    """`on_row` gets the comparison so far as each method finishes; single experts come together."""
+    seeds = answered(study, study.seeds)
+    if not seeds:
+        raise StudyError("Comparing methods needs seeds: questions with a truth and an answer.")
+    ids = tuple(study.questions[q].id for q in seeds)
+    truths = [study.questions[q].truth or 0.0 for q in seeds]
+    units = [yardstick(study, q) for q in seeds]
+    waiting = methods(study, seeds, settings)
+    total, done = sum(method.work for method in waiting), 0.0
+    rows = []
+    while waiting:
+        method = waiting.pop(0)
+        report = _labelled(progress, method, done / total, method.work / total)
+        report(0, "")
+        try:
+            rows.append(_scored(method, method.forecasts(report), truths, units))
+        except StudyError as error:
+            nothing = _scored(method, [None] * len(seeds), truths, units)
+            rows.append(replace(nothing, note=str(error)))
+        done += method.work
+        if on_row and not (waiting and method.expert is not None and waiting[0].expert is not None):
+            pending = tuple(each.label for each in waiting if each.expert is None)
+            on_row(Comparison(ids, tuple(rows), pending))
+    return Comparison(ids, tuple(rows))
+
+
+def _labelled(progress: Progress, method: Method, start: float, length: float) -> Progress:
+    label = method.label if method.expert is None else "Each expert alone"
+    return lambda share, step: progress(start + share * length, label)
+
+
+def _scored(
+    method: Method,
+    forecasts: Iterable[Distribution | None],
+    truths: Sequence[float],
+    units: Sequence[float],
+) -> HeldOut:
+    quantiles = np.full((len(truths), len(LEVELS)), np.nan)
+    scores = np.full((3, len(truths)), np.nan)
+    for s, (forecast, truth, unit) in enumerate(zip(forecasts, truths, units, strict=True)):
+        if forecast is not None:
+            quantiles[s] = forecast.quantiles(LEVELS)
+            density = log_density(forecast, truth) + np.log(unit)
+            scores[:, s] = crps(forecast, truth) / unit, density, central_level(forecast, truth)
+    return HeldOut(method.key, method.label, method.expert, quantiles, *scores)

@@ -1,0 +1,84 @@
+"""The linear pool, weighted by skill and recalibrated: its log odds are divided by a stretch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from calibration_engine.study import Floats
+from calibration_engine.validation.forecast import skill
+from calibration_engine.validation.forecast.answers import GRID, Answers, Seed, by_expert
+from calibration_engine.validation.forecast.probability import (
+    learn,
+    logistic_cdf,
+    logistic_log_density,
+    logit,
+    normalised,
+    t_cdf,
+    t_log_density,
+)
+
+# The weight of a wide extra voice, for the chance that every expert is wrong.
+SURPRISE = 0.05
+# A linear pool of calibrated forecasts is too wide, so the stretch's prior is centred below 1.
+STRETCHES = 0.8 * np.exp(np.linspace(-2, 1.2, 33))
+STRETCH_LOG_PRIOR = t_log_density(np.log(STRETCHES / 0.8) / 0.2)
+# One wild truth counts as no more than these log odds.
+MOST_SURPRISING = 7.0
+
+
+@dataclass(frozen=True)
+class LinearPool:
+    log_weights: Floats
+    stretches: Floats  # the probability of each of STRETCHES
+    held_out: Floats  # the log density at each seed's truth, learnt from the other seeds
+
+    @classmethod
+    def fit(cls, seeds: Sequence[Seed], experts: int) -> Self:
+        quantiles = by_expert(seeds, [seed.answers.quantiles for seed in seeds], experts)
+        log_weights = skill.log_weights(quantiles, np.array([seed.truth for seed in seeds]))
+        pairs = zip(seeds, log_weights[:-1], strict=True)
+        cdfs, densities = np.array([_at_truth(*pair) for pair in pairs]).T
+        log_odds = np.clip(_log_odds(cdfs), -MOST_SURPRISING, MOST_SURPRISING)
+        fits = logistic_log_density(log_odds[:, None] / STRETCHES) - np.log(STRETCHES)
+        stretches, held_out = learn(STRETCH_LOG_PRIOR, fits)
+        held_out += np.log(densities) - logistic_log_density(log_odds)
+        return cls(log_weights[-1], stretches, held_out)
+
+    @property
+    def stretch(self) -> float:
+        return float(self.stretches @ STRETCHES)
+
+    def cdf(self, answers: Answers, grid: Floats) -> Floats:
+        pooled = normalised(self.log_weights[answers.experts]) @ answers.cdfs(grid)
+        wide = t_cdf((grid - answers.centre) / _surprise_scale(answers))
+        log_odds = _log_odds((1 - SURPRISE) * pooled + SURPRISE * wide)
+        return self.stretches @ logistic_cdf(log_odds / STRETCHES[:, None])
+
+
+def linear_grid(answers: Answers) -> Floats:
+    """Fine wherever answers lie, however narrow they are, and reaching far beyond them."""
+    knots = np.quantile(answers.values[:, 1:-1], np.linspace(0, 1, 401))
+    return np.concatenate([knots, answers.centre + _surprise_scale(answers) * GRID])
+
+
+def _at_truth(seed: Seed, log_weights: Floats) -> tuple[float, float]:
+    """The CDF and the density of the pool, before it is recalibrated."""
+    weights = (1 - SURPRISE) * normalised(log_weights[seed.answers.experts])
+    cdfs, densities = seed.at_truth
+    scale = _surprise_scale(seed.answers)
+    distance = np.array((seed.truth - seed.answers.centre) / scale)
+    return (
+        float(weights @ cdfs + SURPRISE * t_cdf(distance)),
+        float(weights @ densities + SURPRISE * np.exp(t_log_density(distance)) / scale),
+    )
+
+
+def _surprise_scale(answers: Answers) -> float:
+    """The extra voice is a t distribution whose 90% interval is twice the answers' span."""
+    return float(np.ptp(answers.quantiles)) / 2.13
+
+
+def _log_odds(cdf: Floats) -> Floats:
+    return logit(np.clip(cdf, 1e-15, 1 - 1e-15))

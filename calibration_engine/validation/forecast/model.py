@@ -1,0 +1,77 @@
+"""The recommended forecast's model: two pools, each learnt from the seeds, and their mix."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from calibration_engine.distributions import Distribution
+from calibration_engine.progress import Progress, part_of, silent
+from calibration_engine.study import Floats, Question
+from calibration_engine.validation.forecast.answers import Answers, Seed
+from calibration_engine.validation.forecast.linear_pool import LinearPool, linear_grid
+from calibration_engine.validation.forecast.log_pool import LogPool, log_grid
+from calibration_engine.validation.forecast.probability import learn
+
+# The log pool's share has a Beta(2, 2) prior where questions are bounded. Elsewhere they have no
+# common scale, so a bias is less likely to carry over, and the prior is Beta(1, 3).
+SHARES = np.linspace(0.005, 0.995, 100)
+SHARE_LOG_PRIOR = {True: np.log(SHARES * (1 - SHARES)), False: 2 * np.log1p(-SHARES)}
+
+# Whether bounded, and the set. Bias is carried over only within a family.
+Family = tuple[bool, str]
+
+
+def family_of(question: Question) -> Family:
+    return question.is_bounded, question.curve_set
+
+
+@dataclass(frozen=True)
+class Correction:
+    """What the seeds of one family add to the linear pool."""
+
+    pool: LogPool
+    share: float
+
+
+@dataclass(frozen=True)
+class Model:
+    linear: LinearPool
+    # Only for families that have seeds.
+    corrections: dict[Family, Correction]
+
+    @classmethod
+    def fit(
+        cls,
+        seeds: Sequence[Seed],
+        experts: int,
+        families: Collection[Family],
+        progress: Progress = silent,
+    ) -> Self:
+        """From at least one seed, for forecasts in these families."""
+        linear = LinearPool.fit(seeds, experts)
+        members: dict[Family, list[int]] = {}
+        for s, seed in enumerate(seeds):
+            if (family := family_of(seed.answers.scale.question)) in families:
+                members.setdefault(family, []).append(s)
+        corrections = {}
+        for done, (family, rows) in enumerate(members.items()):
+            part = part_of(progress, done / len(members), (done + 1) / len(members))
+            pool = LogPool.fit([seeds[s] for s in rows], experts, linear.held_out[rows], part)
+            share = _stacking_share(pool.held_out, linear.held_out[rows], bounded=family[0])
+            corrections[family] = Correction(pool, share)
+        return cls(linear, corrections)
+
+    def forecast(self, answers: Answers) -> Distribution:
+        grid = np.union1d(linear_grid(answers), log_grid(answers))
+        cdf = self.linear.cdf(answers, grid)
+        if correction := self.corrections.get(family_of(answers.scale.question)):
+            cdf += correction.share * (correction.pool.cdf(answers, grid) - cdf)
+        return answers.distribution(grid, cdf)
+
+
+def _stacking_share(first: Floats, second: Floats, bounded: bool) -> float:
+    """The posterior mean of the first forecast's share in a mix, from held-out log densities."""
+    fits = np.logaddexp(np.log(SHARES) + first[:, None], np.log1p(-SHARES) + second[:, None])
+    return float(learn(SHARE_LOG_PRIOR[bounded], fits)[0] @ SHARES)

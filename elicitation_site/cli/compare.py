@@ -1,0 +1,80 @@
+"""`calibrant compare`: every method's scores on held-out seeds."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+
+from calibration_engine import gp
+from calibration_engine.figures.blocks import format_number
+from calibration_engine.figures.comparison import INTERVALS, sections, verdict
+from calibration_engine.validation import (
+    EQUAL_POOL,
+    Comparison,
+    ComparisonSettings,
+    HeldOut,
+    compare,
+)
+from calibration_engine.validation.comparison import LEVELS
+from calibration_engine.validation.ranking import Difference, mean
+from elicitation_site.cli.common import (
+    add_study_arguments,
+    load_study,
+    print_json,
+    print_sections,
+    progress_bar,
+)
+
+GP_CHOICES = {"all": gp.VARIANTS, "default": (gp.Settings(),), "none": ()}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_study_arguments(parser)
+    parser.add_argument(
+        "--gp",
+        choices=GP_CHOICES,
+        default="all",
+        help="which variants of the GP model to include: all twelve (the default), "
+        "only the one that `calibrate` fits by default, or none",
+    )
+
+
+def run(arguments: Namespace) -> None:
+    study = load_study(arguments)
+    settings = ComparisonSettings(gp=GP_CHOICES[arguments.gp])
+    with progress_bar() as progress:
+        result = compare(study, settings, progress, _show_latest)
+    if not arguments.json:
+        print_sections(sections(study, result, {}))
+        return
+    pool = result.row(EQUAL_POOL)
+    assert pool is not None
+    methods = [_as_json(row, pool) for row in result.rows]
+    print_json(
+        {"seeds": result.seeds, "levels": LEVELS, "methods": methods, "verdict": verdict(result)}
+    )
+
+
+def _show_latest(so_far: Comparison) -> None:
+    """On standard error, where it keeps clear of the result and of the progress bar."""
+    from tqdm import tqdm
+
+    row = so_far.rows[-1]
+    if row.count and row.expert is None:
+        crps, density = (format_number(mean(each), 3) for each in (row.crps, row.log_density))
+        scores = f"CRPS {crps}, log density {density}, {row.hits(0.9)} of {row.count} in 90%"
+        tqdm.write(f"{row.label}: {scores}", sys.stderr)
+
+
+def _as_json(row: HeldOut, pool: HeldOut) -> dict[str, object]:
+    return {
+        "key": row.key,
+        "label": row.label,
+        "seeds": row.count,
+        "crps": mean(row.crps) if row.count else None,
+        "log_density": mean(row.log_density) if row.count else None,
+        "crps_minus_pool": Difference.of(row.crps, pool.crps),
+        "log_density_minus_pool": Difference.of(row.log_density, pool.log_density),
+        "coverage": {f"{100 * level:.0f}": row.coverage(level) for level in INTERVALS},
+        "misses": row.misses,
+        "note": row.note,
+        "by_seed": {"quantiles": row.quantiles, "crps": row.crps, "log_density": row.log_density},
+    }
