@@ -34,9 +34,6 @@ class ComparisonSettings:
             raise StudyError("Name each GP variant once.")
 
 
-DEFAULTS = ComparisonSettings()
-
-
 @dataclass(frozen=True)
 class Method:
     key: str
@@ -58,6 +55,9 @@ def gp_key(variant: GPSettings) -> str:
 
 def expert_key(expert: str) -> str:
     return f"expert:{expert}"
+
+
+DEFAULTS = ComparisonSettings()
 
 
 def methods(study: Study, seeds: Sequence[int], settings: ComparisonSettings) -> list[Method]:
