@@ -1,6 +1,7 @@
 from django.urls import include, path
 
-from elicitation_site.server import errors, views
+from elicitation_site.panels import access
+from elicitation_site.server import errors, health
 
 handler400 = errors.bad_request
 handler403 = errors.forbidden
@@ -8,7 +9,7 @@ handler404 = errors.not_found
 handler500 = errors.server_error
 
 urlpatterns = [
-    path("healthz", views.health, name="health"),
+    path("healthz", access.public(health.view), name="health"),
     path("", include("elicitation_site.accounts.urls")),
     path("", include("elicitation_site.panels.urls")),
     path("", include("elicitation_site.room.urls")),

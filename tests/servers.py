@@ -33,7 +33,7 @@ def wait_until(check, what, seconds=120):
 
 
 def clean_environment(**extra):
-    kept = {k: v for k, v in os.environ.items() if k not in (*OUR_SETTINGS, "REDIS_URL")}
+    kept = {name: value for name, value in os.environ.items() if name not in OUR_SETTINGS}
     return {**kept, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **extra}
 
 
@@ -65,10 +65,12 @@ class Server:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        wait_until(lambda: "Started the" in self.log or self.process.poll() is not None, "start")
+        wait_until(lambda: "Ctrl-C stops" in self.log or self.process.poll() is not None, "start")
         assert self.process.poll() is None, self.log
-        if found := re.search(r"running at (http://\S+:(\d+))/", self.log):
-            self.url, self.port = found[1], int(found[2])
+        for each in psutil.Process(self.process.pid).net_connections():
+            if each.status == psutil.CONN_LISTEN:
+                self.port = each.laddr.port
+        self.url = f"http://127.0.0.1:{self.port}"
         return self
 
     def stop(self):

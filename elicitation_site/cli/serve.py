@@ -8,7 +8,7 @@ from functools import partial
 
 from django.conf import settings
 
-from elicitation_site.server import install, network, processes
+from elicitation_site.server import health, install, network, processes
 from elicitation_site.server.supervisor import Child, supervise
 
 PARTS = ("web", "scoring", "fitting", "sweep")
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    parts = arguments.only or PARTS
+    parts = list(dict.fromkeys(arguments.only or PARTS))
     children = [Child(q, partial(processes.work_on, q)) for q in parts if q not in ("web", "sweep")]
     if "web" in parts:
         # The parent holds the socket, so requests wait while a web process restarts.
@@ -45,8 +45,11 @@ def run(arguments: Namespace) -> None:
             web = partial(processes.serve_web, listener)
             children[:0] = [Child("web", web) for _ in range(settings.WEB_PROCESSES)]
             _welcome(addresses, arguments.demo)
+        else:
+            threading.Thread(target=health.keep_reporting, args=[children], daemon=True).start()
         if "sweep" in parts:
             threading.Thread(target=processes.sweep_forever, daemon=True).start()
+        print(f"Running {', '.join(parts)}. Ctrl-C stops everything.", flush=True)
         supervise(children)
 
 
@@ -71,6 +74,7 @@ def _welcome(addresses: list[str], demo: bool) -> None:
     from elicitation_site.accounts import first_run
 
     here = settings.SITE_URL or addresses[-1]
+    install.remember_address(here)
     lines = [f"Calibrant is running at {here}/", f"Its data folder is {settings.DATA_DIR}"]
     if addresses[:-1] and not settings.SITE_URL:
         lines.append(f"Phones on this network can open {' or '.join(addresses[:-1])}")
@@ -79,4 +83,4 @@ def _welcome(addresses: list[str], demo: bool) -> None:
         lines.append(f"\nOpen this link to create the first facilitator:\n\n    {here}{path}\n")
     elif demo:
         first_run.ensure_demo()
-    print(*lines, "Ctrl-C stops it.", sep="\n", flush=True)
+    print(*lines, sep="\n")

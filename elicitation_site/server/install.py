@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sqlite3
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,9 +13,11 @@ import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.test import override_settings
+
+from elicitation_site.server import backups
 
 # Shipped beside the scripts that we use, and slow to compress.
 UNUSED_STATIC_FILES = ["datasets", "templates", "widgetbundle.js", "*.map", "htm*-4*", "redoc"]
@@ -42,14 +45,40 @@ def opened(arguments: Namespace) -> Iterator[None]:
     settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         yield
-    except OperationalError as error:
-        raise OSError(f"The database can't be used: {error}") from error
+    except (DatabaseError, sqlite3.Error) as error:
+        raise OSError(f"The database failed: {error}") from error
 
 
-def migrate() -> None:
+def exists() -> bool:
+    if connection.vendor == "sqlite" and not Path(connection.settings_dict["NAME"]).exists():
+        return False
+    return "django_migrations" in connection.introspection.table_names()
+
+
+def require_existing() -> None:
+    if not exists():
+        raise OSError(f"There is no install in {settings.DATA_DIR}. Name its folder with --data.")
+
+
+def migrate(back_up: bool = True) -> None:
     executor = MigrationExecutor(connection)
+    applied = set(executor.loader.applied_migrations)
+    backups.refuse_later_version(applied, "This install's database")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if applied and back_up:
+            print(f"Upgrading. The data as it was is kept in {backups.keep('upgrade')}", flush=True)
         call_command("migrate", verbosity=0, skip_checks=True)
+
+
+def remember_address(address: str) -> None:
+    """For commands that print links."""
+    if address != last_address():
+        Path(settings.DATA_DIR, "address").write_text(address)
+
+
+def last_address() -> str:
+    path = Path(settings.DATA_DIR, "address")
+    return path.read_text() if path.exists() else "http://127.0.0.1:8000"
 
 
 def collect_static_files() -> None:

@@ -33,14 +33,19 @@ class Child:
             code = self.process.exitcode
             logger.warning("The %s process ended with code %s. Restarting it.", self.name, code)
         context = multiprocessing.get_context("spawn")
+        self.started_at = monotonic()
         self.process = context.Process(target=_run_child, args=(self.work,), name=self.name)
         self.process.start()
-        self.started_at = monotonic()
         logger.info("Started the %s process, %s.", self.name, self.process.pid)
 
     @property
     def is_running(self) -> bool:
         return self.process is not None and self.process.is_alive()
+
+    @property
+    def age(self) -> float:
+        """Seconds since its last start, which stay few for a child that keeps dying."""
+        return monotonic() - self.started_at if self.process else 0
 
 
 def supervise(children: Iterable[Child]) -> None:

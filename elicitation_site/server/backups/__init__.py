@@ -1,0 +1,65 @@
+"""Backups. The database holds everything, uploads included, so a backup is a copy of it."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from elicitation_site.server.backups import postgresql, sqlite
+
+
+def write(path: Path) -> None:
+    """A consistent copy, taken while others write. It appears whole or not at all."""
+    if path.exists():
+        raise OSError(f"{path} exists already. Choose another name.")
+    if not path.parent.is_dir():
+        raise OSError(f"There is no folder {path.parent}.")
+    with TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, "backup")
+        draft.touch(mode=0o600)
+        _database().dump(draft)
+        draft.replace(path)
+
+
+def keep(occasion: str) -> Path:
+    """A backup in the data folder, before a step that can't be undone."""
+    folder = Path(settings.DATA_DIR, "backups")
+    folder.mkdir(exist_ok=True)
+    path = folder / f"before-{occasion}-{timezone.now():%Y%m%d-%H%M%S-%f}.backup"
+    write(path)
+    return path
+
+
+def check(path: Path) -> None:
+    """Raises unless this install can restore the file."""
+    with path.open("rb") as file:
+        start = file.read(16)
+    kind = next((kind for kind in (sqlite, postgresql) if start.startswith(kind.MAGIC)), None)
+    if kind not in (None, _database()):
+        raise OSError(f"{path} is from another kind of database than {connection.display_name}.")
+    migrations = kind.migrations_in(path) if kind else set()
+    if not any(app == "panels" for app, _ in migrations):
+        raise OSError(f"{path} is not a Calibrant backup, or is damaged.")
+    refuse_later_version(migrations, str(path))
+
+
+def restore(path: Path) -> None:
+    """Replace everything in one transaction.
+
+    Ids handed out since the backup are not used again. Otherwise a job that is still running, or
+    a page that is still open, could write to a new row with its old id.
+    """
+    _database().load(path)
+
+
+def refuse_later_version(migrations: set[tuple[str, str]], subject: str) -> None:
+    if migrations - set(MigrationLoader(None).graph.nodes):
+        raise OSError(f"{subject} was made by a later version of Calibrant. Upgrade first.")
+
+
+def _database() -> ModuleType:
+    return sqlite if connection.vendor == "sqlite" else postgresql
