@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
@@ -75,6 +76,11 @@ def wording_of(question: Question) -> str:
     return hashlib.sha256(read.encode()).hexdigest()[:16]
 
 
+def check_wording(submission: Submission, question: Question) -> None:
+    if submission.wording and submission.wording != wording_of(question):
+        raise QuestionChanged
+
+
 def allowed_methods(question: Question) -> list[str]:
     """The panel's, less Beta where there are no bounds. Quantiles, if that leaves none."""
     usable = [m for m in Method.values if m != Method.BETA or question.to_engine().is_bounded]
@@ -131,29 +137,35 @@ def save_answer(
         if slot.repeated:
             return slot.repeated
         slot.check(actor)
-        if submission.wording and submission.wording != wording_of(slot.question):
-            raise QuestionChanged
+        check_wording(submission, slot.question)
         return slot.add_answer(actor)
+
+
+class Kept(NamedTuple):
+    """What the save that follows a draft must name."""
+
+    revision: int
+    mark: str
 
 
 def save_draft(
     expert: Expert, question: Question, round_number: int, submission: Submission
-) -> Draft | None:
-    """Keep typing that `save_answer` turned down. None if a later save has overtaken it."""
+) -> Kept:
+    """Keep typing that isn't an answer yet. Any earlier answer goes on counting."""
+    submission = replace(submission, draft=submission.draft or "")
     _check_text(submission, question)
     with transaction.atomic():
         slot = _Slot.locked(expert, question, round_number, submission)
         if slot.repeated:
-            return None
+            return Kept(slot.repeated.revision, "")
         slot.check(expert)
-        if slot.draft and slot.overtaken_by(slot.draft):
-            return slot.draft
         draft = slot.draft or Draft(round=slot.round, expert=expert, question=question)
-        draft.method, draft.entry = submission.method, _typed(submission)
-        draft.rationale = submission.rationale
-        draft.request_id, draft.sequence = submission.request_id, submission.sequence
-        draft.save()
-        return draft
+        if not slot.overtaken_by(draft):
+            draft.method, draft.entry = submission.method, _typed(submission)
+            draft.rationale = submission.rationale
+            draft.request_id, draft.sequence = submission.request_id, submission.sequence
+            draft.save()
+        return Kept(slot.latest.revision if slot.latest else 0, draft.mark)
 
 
 @dataclass

@@ -1,0 +1,81 @@
+"""What an expert does besides answering."""
+
+from typing import Literal
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from elicitation_site.panels import answering, changes
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.models import Answer, Expert, Participation, Query
+from elicitation_site.room.progress import Progress
+
+Erasure = Literal["name", "answers"]
+
+MAX_REPLY_LENGTH = 2_000
+
+
+@transaction.atomic
+def consent(expert: Expert, agrees_to_be_named: bool) -> None:
+    """Agree to take part, or change the choice of being named."""
+    expert = answering.lock(expert)
+    named = agrees_to_be_named and not (expert.name_erasure_asked_at or expert.name_erased_at)
+    if expert.consented_at and named == expert.agrees_to_be_named:
+        return
+    choice = "to be named" if named else "not to be named"
+    action = f"Chose {choice}" if expert.consented_at else f"Agreed to take part, and {choice}"
+    expert.consented_at = expert.consented_at or timezone.now()
+    expert.agrees_to_be_named = named
+    expert.save(update_fields=["consented_at", "agrees_to_be_named"])
+    changes.record(expert.panel, expert, action)
+
+
+@transaction.atomic
+def finish(expert: Expert, round_number: int) -> None:
+    """Tell the facilitator. Earlier answers that weren't revised are entered in this round."""
+    current = answering.lock(expert)
+    progress = Progress.of(current)
+    if progress is None or progress.round.number != round_number:
+        raise Refused(f"Round {round_number} is not open.")
+    answering.check_open(expert, progress.round, current)
+    carried = [item for item in progress.items if item.is_carried and not item.needs_confirmation]
+    kept = [item.answer for item in carried if item.answer]
+    for answer in kept:
+        answer.pk, answer.round, answer.revision = None, progress.round, 1
+        answer.request_id, answer.sequence, answer.saved_at = "", 0, timezone.now()
+    if Answer.objects.bulk_create(kept):
+        changes.touch(expert.panel_id)
+    if not progress.is_finished:
+        Participation.objects.update_or_create(
+            round=progress.round, expert=expert, defaults={"finished_at": timezone.now()}
+        )
+        changes.record(current.panel, expert, f"Finished round {round_number}")
+
+
+@transaction.atomic
+def reply(expert: Expert, query: Query, text: str) -> None:
+    if query.expert_id != expert.pk:
+        raise PermissionDenied
+    if answering.lock(expert).answers_erasure_asked_at:
+        raise Refused("No replies are taken after a request to remove your answers.")
+    query.reply, query.answered_at = text.strip(), timezone.now()
+    if not 0 < len(query.reply) <= MAX_REPLY_LENGTH or "\0" in text:
+        limit = f"{MAX_REPLY_LENGTH:,}"
+        raise ValidationError({"reply": f"Write a reply, of at most {limit} characters."})
+    Query.objects.filter(pk=query.pk).update(reply=query.reply, answered_at=query.answered_at)
+    changes.record(expert.panel, expert, f"Replied to a query about {query.question.code}")
+
+
+@transaction.atomic
+def ask_for_erasure(expert: Expert, what: Erasure, wanted: bool = True) -> None:
+    """Ask, or take the request back. A facilitator carries it out."""
+    expert = answering.lock(expert)
+    if getattr(expert, f"{what}_erased_at"):
+        raise Refused("That has already been removed.")
+    asked_at = f"{what}_erasure_asked_at"
+    if wanted == bool(getattr(expert, asked_at)):
+        return
+    Expert.objects.filter(pk=expert.pk).update(**{asked_at: timezone.now() if wanted else None})
+    action = "Asked" if wanted else "Took back the request"
+    changes.record(expert.panel, expert, f"{action} for their {what} to be removed")

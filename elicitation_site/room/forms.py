@@ -1,0 +1,30 @@
+from django import forms
+
+from elicitation_site.panels.answering import MAX_SEQUENCE
+
+
+class ConsentForm(forms.Form):
+    named = forms.BooleanField(
+        required=False,
+        label="My name may appear beside my answers and scores in published results",
+        help_text="If you leave this empty, you appear under a pseudonym. You can change it later.",
+    )
+
+
+class RoundForm(forms.Form):
+    round = forms.IntegerField(min_value=1, max_value=MAX_SEQUENCE)
+
+
+class Envelope(RoundForm):
+    """The hidden fields that say what a save follows on from; see `answering.Submission`."""
+
+    replaces = forms.IntegerField(min_value=0)
+    request_id = forms.CharField(required=False)
+    sequence = forms.IntegerField(required=False)
+    wording = forms.CharField(required=False)
+    draft = forms.CharField(required=False)
+
+
+class ErasureForm(forms.Form):
+    what = forms.ChoiceField(choices={"name": "Name", "answers": "Answers"})
+    wanted = forms.BooleanField(required=False)

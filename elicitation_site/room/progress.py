@@ -1,0 +1,206 @@
+"""Where one expert stands in a round, question by question."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from uuid import UUID
+
+from django.http import Http404
+
+import calibration_engine as engine
+from calibration_engine.entry import entry_for
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import answering
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.models import Answer, Expert, Query, Question, Round
+from elicitation_site.panels.models.answer import Draft
+from elicitation_site.panels.ranges import ranges_of
+from elicitation_site.panels.studies import awaits_confirmation
+from elicitation_site.room import words
+
+# Medians of shares that total 100 need not add up exactly, and are rounded besides.
+TOTAL_TOLERANCE = 1.0
+
+
+def typed_entry(answer: Answer) -> dict[str, str]:
+    """An imported answer was never typed, so it is spelled out."""
+    meaning = answer.to_engine()
+    return entry_for(meaning) if meaning and not answer.entry else dict(answer.entry)
+
+
+def summary_of(answer: Answer, question: Question) -> str:
+    meaning = answer.to_engine()
+    return words.summary(meaning, question.to_engine()) if meaning else "Skipped"
+
+
+@dataclass
+class Item:
+    """`number` is all that an expert knows a question by."""
+
+    number: int
+    question: Question
+    # The last save, in this round or an earlier one.
+    answer: Answer | None = None
+    is_carried: bool = False
+    needs_confirmation: bool = False
+    draft: Draft | None = None
+    is_queried: bool = False
+
+    @property
+    def meaning(self) -> engine.Answer | None:
+        return self.answer.to_engine() if self.answer else None
+
+    @property
+    def has_answer(self) -> bool:
+        return self.answer is not None and self.answer.distribution is not None
+
+    @property
+    def revision(self) -> int:
+        return self.answer.revision if self.answer and not self.is_carried else 0
+
+    @property
+    def is_unfinished(self) -> bool:
+        draft = self.draft
+        return draft is not None and bool(draft.rationale or draft.entry.keys() - {"beta_form"})
+
+    @property
+    def is_done(self) -> bool:
+        return self.revision > 0 and not self.needs_confirmation
+
+    @property
+    def needs_attention(self) -> bool:
+        return not self.is_done or self.is_unfinished or self.is_queried
+
+    @property
+    def summary(self) -> str:
+        return summary_of(self.answer, self.question) if self.answer else ""
+
+    @property
+    def badges(self) -> list[tuple[str, str]]:
+        """Labels, and their styles."""
+        paper = self.answer is not None and self.answer.source == Answer.Source.PAPER
+        shown = [
+            (self.answer is None, "Not answered", ""),
+            (self.is_done and self.has_answer, "Answered", "success"),
+            (self.answer is not None and not self.has_answer, "Skipped", ""),
+            (self.is_carried and self.has_answer, "From an earlier round", "info"),
+            (paper, "From paper", "info"),
+            (self.needs_confirmation, "Reworded: please confirm", "warning"),
+            (self.is_unfinished, "Unfinished draft", "warning"),
+            (self.is_queried, "Query from the facilitator", "warning"),
+        ]
+        return [(label, style) for applies, label, style in shown if applies]
+
+
+class Total(NamedTuple):
+    """A set of questions that must total 100, with the middle values given so far."""
+
+    parts: list[tuple[Item, str]]
+    value: float
+    is_complete: bool
+
+    @property
+    def misses(self) -> bool:
+        return self.is_complete and abs(self.value - 100) > TOTAL_TOLERANCE
+
+    @property
+    def text(self) -> str:
+        return words.amount(self.value, digits=4)
+
+
+@dataclass
+class Progress:
+    expert: Expert
+    round: Round
+    # Drafts are the expert's own business.
+    with_drafts: bool = True
+
+    @classmethod
+    def of(cls, expert: Expert, with_drafts: bool = True) -> "Progress | None":
+        """In the newest round. None until there is one."""
+        round = expert.panel.rounds.last()
+        return cls(expert, round, with_drafts) if round else None
+
+    @cached_property
+    def items(self) -> list[Item]:
+        expert, round = self.expert, self.round
+        questions = enumerate(expert.panel.questions.defer("background"), start=1)
+        items = {question.pk: Item(number, question) for number, question in questions}
+        saves = expert.answers.filter(is_latest=True, round__number__lte=round.number)
+        for answer in saves.annotate(waits=awaits_confirmation(round)).order_by("round__number"):
+            if item := items.get(answer.question_id):
+                item.answer, item.is_carried = answer, answer.round_id != round.pk
+                item.needs_confirmation = answer.waits and item.has_answer
+        for draft in expert.drafts.filter(round=round) if self.with_drafts else ():
+            if item := items.get(draft.question_id):
+                item.draft = draft
+        for query in self.open_queries:
+            if item := items.get(query.question_id):
+                item.is_queried = True
+        return list(items.values())
+
+    @cached_property
+    def open_queries(self) -> list[Query]:
+        return list(self.expert.queries.filter(answered_at=None))
+
+    @property
+    def done(self) -> int:
+        return sum(item.is_done for item in self.items)
+
+    @property
+    def next_item(self) -> Item | None:
+        return next((item for item in self.items if item.needs_attention), None)
+
+    @property
+    def queried(self) -> list[Item]:
+        return [item for item in self.items if item.is_queried]
+
+    @cached_property
+    def is_finished(self) -> bool:
+        return (
+            self.expert.participations.filter(round=self.round).exclude(finished_at=None).exists()
+        )
+
+    @property
+    def deadline(self) -> str:
+        deadline = answering.deadline_of(self.round, self.expert)
+        return self.expert.panel.local_time(deadline) if deadline else ""
+
+    @property
+    def usual_method(self) -> str:
+        """The way in which they last answered."""
+        saves = [item.answer for item in self.items if item.answer and item.has_answer]
+        return max(saves, key=lambda answer: answer.saved_at).method if saves else ""
+
+    def refusal(self, actor: User | Expert) -> str:
+        """Why nothing can be saved now, if so."""
+        try:
+            answering.check_open(actor, self.round, self.expert)
+        except Refused as refusal:
+            return str(refusal)
+        return ""
+
+    def item(self, key: UUID) -> Item:
+        for item in self.items:
+            if item.question.key == key:
+                return item
+        raise Http404
+
+    def at(self, number: int) -> Item | None:
+        return self.items[number - 1] if 1 <= number <= len(self.items) else None
+
+    def total(self, name: str, typing: tuple[UUID, engine.Answer | None] | None = None) -> Total:
+        """`typing` is an answer that stands in for the saved one."""
+        parts, medians = [], []
+        for item in (item for item in self.items if item.question.sum_set == name):
+            meaning = typing[1] if typing and typing[0] == item.question.key else item.meaning
+            text = "–"
+            if meaning:
+                medians.append(ranges_of([meaning], item.question.to_engine())[0].median)
+                text = words.amount(medians[-1], item.question.unit, digits=4)
+            parts.append((item, text))
+        return Total(parts, sum(medians), len(medians) == len(parts))
+
+    def totals(self) -> list[Total]:
+        names = dict.fromkeys(item.question.sum_set for item in self.items)
+        return [self.total(name) for name in names if name]

@@ -1,0 +1,93 @@
+"""From a posted answer form to the save action, and from its outcome to what the page says."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from django.core.exceptions import BadRequest, ValidationError
+from django.http import QueryDict
+
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import answering
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.models import Expert, Question
+from elicitation_site.room import words
+from elicitation_site.room.forms import Envelope
+from elicitation_site.room.progress import summary_of
+from elicitation_site.room.sheet import Sheet
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: Literal["saved", "draft", "conflict", "changed", "refused"]
+    message: str = ""
+    # What the next save must name. None leaves it as it is.
+    replaces: int | None = None
+    draft: str | None = None
+
+
+def sheet_from(data: QueryDict, question: Question) -> Sheet:
+    return Sheet.posted(data, question.to_engine(), answering.allowed_methods(question))
+
+
+def submit(actor: User | Expert, expert: Expert, question: Question, data: QueryDict) -> Outcome:
+    """An expert's typing that isn't an answer yet is kept as a draft."""
+    envelope = Envelope(data)
+    if not envelope.is_valid():
+        raise BadRequest
+    given, sheet = envelope.cleaned_data, sheet_from(data, question)
+    submission = answering.Submission(
+        method=data.get("method", ""),
+        entry=sheet.entry,
+        rationale=sheet.rationale,
+        skip="skip" in data,
+        replaces=given["replaces"],
+        request_id=given["request_id"],
+        sequence=given["sequence"] or 0,
+        wording=given["wording"],
+        draft=given["draft"] if actor == expert else None,
+    )
+    try:
+        return _save(actor, expert, question, given["round"], submission, sheet)
+    except answering.Conflict as conflict:
+        return _conflict(conflict, question)
+    except Refused as refusal:
+        return Outcome("refused", str(refusal))
+    except ValidationError as error:
+        return Outcome("refused", " ".join(error.messages))
+
+
+def _save(
+    actor: User | Expert,
+    expert: Expert,
+    question: Question,
+    round_number: int,
+    submission: answering.Submission,
+    sheet: Sheet,
+) -> Outcome:
+    unfinished = Outcome("draft")
+    try:
+        answering.check_wording(submission, question)
+        if submission.skip or sheet.reading.answer:
+            answer = answering.save_answer(actor, expert, question, round_number, submission)
+            return Outcome("saved", replaces=answer.revision, draft="")
+    except answering.QuestionChanged as change:
+        unfinished = Outcome("changed", str(change))
+    if actor != expert:
+        return unfinished
+    kept = answering.save_draft(expert, question, round_number, submission)
+    return replace(unfinished, replaces=kept.revision, draft=kept.mark)
+
+
+def _conflict(conflict: answering.Conflict, question: Question) -> Outcome:
+    answer, draft = conflict.answer, conflict.draft
+    other = draft or answer
+    assert other is not None
+    if answer and not draft:
+        said = f"It is now: {summary_of(answer, question)}."
+    else:
+        typed = words.as_typed(other.method, other.entry, question.to_engine())
+        said = f"It has an unfinished draft: {typed or 'no numbers yet'}."
+        said += f" What counts is: {summary_of(answer, question)}." if answer else ""
+    reasons = f" Its rationale: “{other.rationale}”" if other.rationale else ""
+    revision, mark = answer.revision if answer else 0, draft.mark if draft else ""
+    return Outcome("conflict", f"{conflict} {said}{reasons}", revision, mark)

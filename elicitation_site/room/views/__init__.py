@@ -1,0 +1,1 @@
+"""The pages that experts see, and the facilitator's views of them."""

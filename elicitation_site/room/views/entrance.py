@@ -1,0 +1,133 @@
+"""The way in and out: the link, consent, the list of questions, and withdrawal."""
+
+from datetime import timedelta
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from elicitation_site.panels import access
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.models import Expert, Role
+from elicitation_site.room import actions, practice
+from elicitation_site.room.forms import ConsentForm, ErasureForm, RoundForm
+from elicitation_site.room.progress import Progress
+from elicitation_site.room.views.shared import ITEMS_A_PAGE, consenting
+
+REMEMBERED_FOR = timedelta(days=180)
+
+
+@access.public
+@never_cache
+@require_safe
+def enter(request: HttpRequest, token: str) -> HttpResponse:
+    """Changes nothing, so a mail scanner uses nothing up."""
+    expert = access.expert_with(token)
+    if expert is None:
+        return render(request, "room/no_link.html", status=404)
+    room = reverse("room:home", args=[expert.pk])
+    response = redirect(room)
+    # Scoped to this expert's pages, so that several experts can share a browser.
+    response.set_cookie(
+        access.EXPERT_COOKIE,
+        token,
+        max_age=REMEMBERED_FOR,
+        path=room,
+        secure=request.is_secure(),
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
+
+@access.for_expert
+@require_POST
+def leave(request: HttpRequest, expert: Expert) -> HttpResponse:
+    response = render(request, "room/left.html")
+    response.delete_cookie(access.EXPERT_COOKIE, reverse("room:home", args=[expert.pk]))
+    return response
+
+
+@access.for_expert
+def consent(request: HttpRequest, expert: Expert) -> HttpResponse:
+    if expert.consented_at:
+        return redirect("room:privacy", expert.pk)
+    form = ConsentForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        actions.consent(expert, form.cleaned_data["named"])
+        return redirect("room:home", expert.pk)
+    return render(request, "room/consent.html", {"form": form, **_terms(expert)})
+
+
+@access.for_expert
+@consenting
+def home(request: HttpRequest, expert: Expert) -> HttpResponse:
+    """The start, the final review and the waiting room in one."""
+    progress = Progress.of(expert)
+    context = {"expert": expert, "progress": progress, "state": _state(expert, progress)}
+    context["offers_practice"] = expert.panel.has_practice and bool(practice.next_number(expert))
+    if progress:
+        context["refusal"] = progress.refusal(expert)
+        context["page"] = Paginator(progress.items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
+    return render(request, "room/home.html", context)
+
+
+@access.for_expert
+def state(request: HttpRequest, expert: Expert) -> HttpResponse:
+    return JsonResponse({"state": _state(expert, Progress.of(expert))})
+
+
+@access.for_expert
+@require_POST
+def finish(request: HttpRequest, expert: Expert) -> HttpResponse:
+    form = RoundForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest
+    try:
+        actions.finish(expert, form.cleaned_data["round"])
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    return redirect("room:home", expert.pk)
+
+
+@access.for_expert
+def privacy(request: HttpRequest, expert: Expert) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "room/privacy.html", _terms(expert))
+    erasure = ErasureForm(request.POST)
+    try:
+        if erasure.is_valid():
+            actions.ask_for_erasure(expert, **erasure.cleaned_data)
+        elif expert.consented_at and "naming" in request.POST:
+            actions.consent(expert, "named" in request.POST)
+        else:
+            raise BadRequest
+        messages.success(request, "Your choice is saved.")
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+    return redirect("room:privacy", expert.pk)
+
+
+def _terms(expert: Expert) -> dict[str, object]:
+    members = expert.panel.memberships.filter(role=Role.FACILITATOR).select_related("user")
+    return {"expert": expert, "facilitators": [str(member.user) for member in members]}
+
+
+def _state(expert: Expert, progress: Progress | None) -> str:
+    """Changes when a waiting expert has something new to see."""
+    if progress is None:
+        return ""
+    panel = expert.panel
+    facts = (
+        progress.round.number,
+        bool(progress.refusal(expert)),
+        panel.questions.count(),
+        len(progress.open_queries),
+        bool(panel.feedback_released_at),
+    )
+    return "-".join(str(int(fact)) for fact in facts)

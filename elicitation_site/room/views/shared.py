@@ -1,0 +1,102 @@
+"""What the expert's question page shares with the facilitator's preview and paper entry."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import answering
+from elicitation_site.panels.access import View
+from elicitation_site.panels.models import Answer, Expert, Question
+from elicitation_site.panels.models.answer import Draft
+from elicitation_site.room import saving, words
+from elicitation_site.room.progress import Item, Progress, typed_entry
+from elicitation_site.room.sheet import Sheet
+
+ITEMS_A_PAGE = 100
+# SVG is not among them, since it can hold scripts.
+PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+def consenting(view: View) -> View:
+    """Nothing of the panel's questions is shown before consent."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, expert: Expert, **arguments: Any) -> HttpResponseBase:
+        if not expert.consented_at:
+            return redirect("room:consent", expert.pk)
+        return view(request, expert, **arguments)
+
+    return guarded
+
+
+def sheet_for(question: Question, saved: Answer | Draft | None = None, method: str = "") -> Sheet:
+    """The form as it was left. Empty if nothing was saved: nothing else is ever filled in."""
+    asked, methods = question.to_engine(), answering.allowed_methods(question)
+    if saved is None:
+        return Sheet(asked, methods, method)
+    entry = typed_entry(saved) if isinstance(saved, Answer) else saved.entry
+    return Sheet(asked, methods, saved.method, entry, saved.rationale)
+
+
+def question_context(question: Question) -> dict[str, Any]:
+    shown = question.truth if question.is_truth_projected else None
+    return {
+        "question": question,
+        "evidence": question.evidence.defer("content"),
+        "picture_types": PICTURE_TYPES,
+        "shown_truth": "" if shown is None else words.amount(shown, question.unit),
+    }
+
+
+@dataclass
+class QuestionPage:
+    """One question of one expert, as a form that works without scripts too."""
+
+    actor: User | Expert
+    progress: Progress
+    item: Item
+    url_of: Callable[[Question], str]
+    list_url: str
+
+    def respond(
+        self, request: HttpRequest, template: str, sheet: Sheet, **context: Any
+    ) -> HttpResponse:
+        progress, item, question = self.progress, self.item, self.item.question
+        before, after = progress.at(item.number - 1), progress.at(item.number + 1)
+        next_url = self.url_of(after.question) if after else self.list_url
+        envelope = {
+            "round": progress.round.number,
+            "replaces": item.revision,
+            "draft": item.draft.mark if item.draft else "",
+            "wording": answering.wording_of(question),
+            "request_id": secrets.token_urlsafe(12),
+        }
+        if request.method == "POST":
+            outcome = saving.submit(self.actor, progress.expert, question, request.POST)
+            if outcome.state == "saved":
+                return redirect(next_url)
+            sheet = replace(saving.sheet_from(request.POST, question), insists=True)
+            context["outcome"] = outcome
+            if outcome.draft is not None:
+                envelope["draft"] = outcome.draft
+        if question.sum_set:
+            context["total"] = progress.total(question.sum_set)
+        context |= question_context(question) | {
+            "expert": progress.expert,
+            "progress": progress,
+            "item": item,
+            "sheet": sheet,
+            "envelope": envelope,
+            "refusal": progress.refusal(self.actor),
+            "previous_url": self.url_of(before.question) if before else "",
+            "next_url": next_url,
+            "list_url": self.list_url,
+            "is_last": after is None,
+        }
+        return render(request, template, context)

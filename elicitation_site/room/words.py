@@ -1,0 +1,113 @@
+"""Answers in plain words, in the question's unit."""
+
+import math
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+
+import calibration_engine as engine
+from calibration_engine.entry import CHIP_FIELDS, Entry, beta_form, quantile_field
+
+
+def amount(value: float, unit: str = "", digits: int = 15) -> str:
+    """With the default digits, nothing that was typed is rounded away."""
+    rounded = float(f"{value:.{digits}g}") + 0.0
+    number = f"{rounded:,.15g}" if abs(rounded) < 1e12 else f"{rounded:.{digits}g}"
+    number = re.sub(r"e\+?(-?)0*", r"e\1", number).replace("-", "−")
+    return f"{number}{unit}" if unit in ("", "%") else f"{number}\N{NO-BREAK SPACE}{unit}"
+
+
+def amounts(values: Sequence[float], unit: str = "") -> list[str]:
+    """Computed values, with the digits that it takes to show how far apart they are."""
+    spread, size = max(values) - min(values), max(map(abs, values))
+    digits = 3 + max(0, math.floor(math.log10(size / spread) + 0.3)) if spread else 6
+    return [amount(value, unit, min(digits, 15)) for value in values]
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.6g}%"
+
+
+def chance(probability: float) -> str:
+    """With its article: "a 1 in 20 chance", or "an 18% chance" where no odds are simple."""
+    odds = Fraction(probability).limit_denominator(10_000)
+    if math.isclose(odds, probability) and (odds.numerator == 1 or odds.denominator <= 10):
+        return f"a {odds.numerator} in {odds.denominator:,} chance"
+    article = "an" if re.match(r"8|1[18]\D", percent(probability)) else "a"
+    return f"{article} {percent(probability)} chance"
+
+
+def quantiles_of(answer: engine.Answer, question: engine.Question) -> engine.Quantiles:
+    if isinstance(answer, engine.Quantiles):
+        return answer
+    # Imported here, so that the server starts without SciPy.
+    from scipy.special import betaincinv
+
+    positions = betaincinv(answer.alpha, answer.beta, question.levels)
+    return engine.Quantiles(question.levels, tuple(question.value_at(positions).tolist()))
+
+
+def spoken_values(answer: engine.Answer, question: engine.Question) -> dict[float, str]:
+    """By level. Short values were typed and stay as they are; long ones are rounded."""
+    stated = quantiles_of(answer, question)
+    texts = [amount(value, question.unit) for value in stated.values]
+    if any(float(f"{value:.9g}") != value for value in stated.values):
+        texts = amounts(stated.values, question.unit)
+    return dict(zip(stated.levels, texts, strict=True))
+
+
+def sentences(answer: engine.Answer, question: engine.Question) -> list[str]:
+    """What the answer claims, to follow "You think that"."""
+    values = spoken_values(answer, question)
+    below = [
+        f"there is {chance(level)} that it is below {value}"
+        for level, value in values.items()
+        if level < 0.5
+    ]
+    middle = [f"it is as likely to be above {values[0.5]} as below it"] if 0.5 in values else []
+    above = [
+        f"there is {chance(1 - level)} that it is above {value}"
+        for level, value in values.items()
+        if level > 0.5
+    ]
+    return below + middle + above
+
+
+def summary(answer: engine.Answer, question: engine.Question) -> str:
+    """One line: "30 t (90% range 10 t to 80 t)"."""
+    values = spoken_values(answer, question)
+    low, high = min(values), max(values)
+    if low == high:
+        return values[low]
+    interval = f"{percent(high - low)} range {values[low]} to {values[high]}"
+    return f"{values[0.5]} ({interval})" if 0.5 in values else interval
+
+
+def as_typed(method: str, entry: Entry, question: engine.Question) -> str:
+    """The fields of one method, exactly as they were typed."""
+    names = {
+        "quantiles": {quantile_field(level): percent(level) for level in question.levels},
+        "beta": {"alpha": "alpha", "beta": "beta"}
+        if beta_form(entry) == "shapes"
+        else {"mean": "mean", "sample_size": "sample size"},
+        "four_step": {name: name for name in ("lowest", "highest", "best", "confidence")},
+        "roulette": {"start": "from", "end": "to"},
+    }[method]
+    parts = [f"{label}: {entry[name]}" for name, label in names.items() if entry.get(name)]
+    if method == "roulette" and any(map(entry.get, CHIP_FIELDS)):
+        parts.append("chips: " + " ".join(entry.get(name) or "0" for name in CHIP_FIELDS))
+    return " · ".join(parts)
+
+
+def limits(question: engine.Question) -> str:
+    """What is said under the question: its unit and bounds."""
+    unit = question.unit
+    low, high = (b if b is None else amount(b, unit) for b in (question.lower, question.upper))
+    if question.scale is engine.Scale.LOG and (question.lower or 0) <= 0:
+        span = f"above 0 and at most {high}" if high else "above 0"
+    elif low and high:
+        span = f"from {low} to {high}"
+    else:
+        span = f"at least {low}" if low else f"at most {high}" if high else ""
+    parts = [f"Answer in {unit}" if unit else "Answer with a number", span]
+    return ", ".join(filter(None, parts)) + "."

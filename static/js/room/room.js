@@ -1,0 +1,60 @@
+// On every page of an expert's: deliver what other pages left unsent, and watch for news.
+
+import { control, drop, isStored, isWorthRetrying, send, waiting } from "./outbox.js";
+
+const RETRY = 4000;
+const WATCH = 8000;
+const form = document.querySelector("[data-save]");
+const watched = document.querySelector("[data-state-url]");
+
+// The question on this page looks after its own.
+const isElsewhere = (letter) =>
+  letter.url !== form?.dataset.save || letter.fields.round !== form.elements.round.value;
+
+async function deliver() {
+  const notices = [];
+  let arrived = false;
+  let again = false;
+  for (const letter of waiting().filter(isElsewhere)) {
+    const outcome = await send(letter);
+    again ||= isWorthRetrying(outcome);
+    if (isStored(outcome)) {
+      drop(letter);
+      arrived = true;
+    } else {
+      notices.push(notice(letter, outcome));
+    }
+  }
+  document.getElementById("unsent").replaceChildren(...notices);
+  // The list of answers was drawn before these arrived.
+  if (arrived && watched) location.reload();
+  else if (again) setTimeout(deliver, RETRY);
+}
+
+function notice(letter, outcome) {
+  const box = document.createElement("div");
+  const link = Object.assign(document.createElement("a"), { href: letter.page });
+  link.textContent = `question ${letter.number}`;
+  box.className = "notice warning";
+  if (isWorthRetrying(outcome)) {
+    box.append("Your change to ", link, " is kept on this device, and will be sent when possible.");
+  } else {
+    const discard = control("Discard it", () => (drop(letter), box.remove()));
+    box.append("Your change to ", link, ` was not saved. ${outcome.message} `);
+    box.append(`You typed: ${letter.typed} `, discard);
+  }
+  return box;
+}
+
+async function watch() {
+  if (!document.hidden) {
+    const news = await fetch(watched.dataset.stateUrl).then((r) => r.json()).catch(() => null);
+    if (news && news.state !== watched.dataset.state) return location.reload();
+  }
+  setTimeout(watch, WATCH);
+}
+
+deliver();
+if (watched) setTimeout(watch, WATCH);
+// A page that comes back from the browser's cache would show an old answer as the saved one.
+addEventListener("pageshow", (event) => event.persisted && navigator.onLine && location.reload());

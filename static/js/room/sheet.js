@@ -1,0 +1,114 @@
+// The answer form. The server reads the numbers and draws the picture; this keeps both current.
+
+import { autosave } from "./autosave.js";
+
+const TYPING = 120;
+const SETTLED = 1200;
+const form = document.getElementById("sheet");
+const shown = new Map();
+let insisting = Boolean(form?.querySelector("[aria-invalid]"));
+let newest = 0;
+let timers = [];
+
+const numberFields = () => [...form.querySelectorAll(".number-box input, .bin input")];
+const visibleFields = () => numberFields().filter((field) => field.offsetParent);
+
+// Unchanged parts are left alone, or a screen reader would say them again.
+function show(id, html) {
+  const element = document.getElementById(id);
+  if (!element || html === undefined || (shown.get(id) ?? element.innerHTML) === html) return;
+  shown.set(id, html);
+  element.innerHTML = html;
+}
+
+// A field that is still being typed in isn't told off for being half-typed.
+async function redraw({ sparing } = {}) {
+  const request = ++newest;
+  const body = new URLSearchParams(new FormData(form));
+  if (insisting) body.set("insist", "");
+  const live = await fetch(form.dataset.live, { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => null);
+  if (request !== newest) return;
+  if (!live) {
+    show("picture", '<p class="no-picture">The picture needs a connection.</p>');
+    for (const note of form.querySelectorAll(".note")) show(note.id, "");
+    return;
+  }
+  for (const [name, html] of Object.entries(live.notes)) {
+    const invalid = live.invalid.includes(name);
+    const spared = invalid && name === sparing;
+    show(`${name}-note`, spared ? "" : html);
+    document.getElementById(name)?.setAttribute("aria-invalid", invalid && !spared);
+  }
+  show("picture", live.picture);
+  show("total", live.total);
+  form.querySelectorAll(".bin label").forEach((label, bin) => (label.textContent = live.bins[bin]));
+}
+
+async function pointOutProblems() {
+  insisting = true;
+  await redraw();
+  const fields = visibleFields();
+  (fields.find((field) => field.ariaInvalid === "true") ?? fields.at(-1)).focus();
+}
+
+function drawChips() {
+  for (const bin of form.querySelectorAll(".bin")) {
+    bin.querySelector(".chips").style.setProperty("--count", bin.querySelector("input").value || 0);
+  }
+}
+
+function onInput({ target }) {
+  if (target.name === "rationale") return;
+  if (target.type === "radio") insisting = false;
+  drawChips();
+  timers.forEach(clearTimeout);
+  timers = [
+    setTimeout(() => redraw({ sparing: target.type === "number" ? "chips" : target.name }), TYPING),
+    setTimeout(redraw, SETTLED),
+  ];
+}
+
+function onClick({ target }) {
+  const { key, means, chips } = target.dataset;
+  const field = target.closest(".number-field, .bin")?.querySelector("input");
+  if (key) typeKey(field, key);
+  else if (means) field.value = means;
+  else if (chips) field.value = Math.min(99, Math.max(0, Number(field.value) + Number(chips))) || "";
+  else return;
+  if (!chips) field.focus();
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+// The minus key flips the sign of the number, or of the exponent once there is one.
+function typeKey(field, key) {
+  if (key === "e") field.value += /e/i.test(field.value) ? "" : "e";
+  else field.value = field.value.replace(/^(.*e)?([-−])?/i, (_, head = "", sign) => head + (sign ? "" : "-"));
+}
+
+// Enter goes to the next number, and from the last one to the picture or the save.
+function onKey(event) {
+  const fields = visibleFields();
+  const place = fields.indexOf(event.target);
+  if (event.key !== "Enter" || place < 0) return;
+  const next = fields[place + 1] ?? (form.dataset.save && form.elements.rationale);
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}
+
+if (form) {
+  // Set here because the number pad is complete only with the keys that this script works.
+  for (const field of form.querySelectorAll(".number-box input")) field.inputMode = "decimal";
+  form.classList.add("scripted");
+  form.addEventListener("input", onInput);
+  form.addEventListener("click", onClick);
+  form.addEventListener("keydown", onKey);
+  // Keeps the phone's keyboard open.
+  form.addEventListener("mousedown", (event) => event.target.dataset.key && event.preventDefault());
+  addEventListener("online", () => redraw());
+  if (form.dataset.save) autosave(form, { redraw, pointOutProblems });
+  if ("autofocus" in form.dataset) visibleFields()[0].focus();
+  drawChips();
+}
