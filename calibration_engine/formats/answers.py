@@ -1,9 +1,14 @@
 """From cells to answers."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress
+from typing import Any
+
+import numpy as np
 
 from calibration_engine.formats.cells import Faulty, Number
 from calibration_engine.formats.headers import BETA_FIELDS, Level, as_percent, to_levels
@@ -14,6 +19,7 @@ from calibration_engine.study import Answer, Beta, Quantiles, Question, StudyErr
 
 # A quantile's level, or one of BETA_FIELDS.
 Part = float | str
+_PLAIN = {float, type(None)}
 
 
 class FaultyAnswer(Exception):
@@ -70,6 +76,26 @@ class AnswerRows:
     @cached_property
     def kinds(self) -> set[type]:
         return set(map(type, chain.from_iterable(self.columns.values())))
+
+    def clean_quantiles(self, questions: Mapping[str, Question]) -> dict[int, Quantiles]:
+        """By row, the answers that are whole and right. Most are, and are checked in bulk."""
+        if not self.levels or len(self.levels) < len(self.columns) or self.kinds - _PLAIN:
+            return {}
+        values = np.array(list(self.columns.values()), dtype=np.float64)
+        ordered = (values[:-1] <= values[1:]).all(axis=0) & np.isfinite(values[0])
+        rows = defaultdict(list)
+        for index in np.flatnonzero(ordered).tolist():
+            rows[self.questions[index]].append(index)
+        cells: list[Any] = list(zip(*self.columns.values(), strict=True))
+        clean = {}
+        for key, indices in rows.items():
+            question = questions.get(key)
+            if question and question.levels == self.levels:
+                with suppress(StudyError):
+                    question.check_value(values[0, indices].min())
+                    question.check_value(values[-1, indices].max())
+                    clean.update({row: Quantiles(self.levels, cells[row]) for row in indices})
+        return clean
 
     def filled_levels(self) -> dict[str, list[float]]:
         """By question, the levels at which any row has a value."""

@@ -14,7 +14,7 @@ from calibration_engine.study import StudyError
 # A spreadsheet's numbers stay numbers, so that they can't be taken for another spelling.
 Cell = str | float
 
-_PLAIN = re.compile(r"[0-9.eE+\-\n ]*")
+_PLAIN = {mark: re.compile(rf"[0-9{mark}eE+\-\n ]*") for mark in ".,"}
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f\u200b\ufeff\ud800-\udfff]")
 _NOTHING = {"", "-", "–", "—", "na", "n/a", "n.a.", "nan", "null", "none"}
 
@@ -73,9 +73,11 @@ def as_numbers(
     if "." in joined or "," in joined:
         marks = decimal_marks(texts)
         decimal = "" if len(marks) == 2 else marks.pop() if marks else elsewhere()
-    if decimal in (None, ".") and _PLAIN.fullmatch(joined):
+    # Most columns hold nothing that float() would misread, and it is far quicker.
+    if decimal != "" and _PLAIN[decimal or "."].fullmatch(joined):
         with suppress(ValueError):
-            numbers.update(zip(texts, map(float, texts), strict=True))
+            plain = [text.replace(",", ".") for text in texts] if decimal == "," else texts
+            numbers.update(zip(texts, map(float, plain), strict=True))
             texts = []
     if decimal == ",":
         log.note("Commas in numbers were read as decimal commas, and points as thousands marks.")

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count
-from typing import Any
 
 from calibration_engine.formats.answers import AnswerRows, FaultyAnswer, answer_from, incomplete
 from calibration_engine.formats.contents import Contents, Details, Person
@@ -119,24 +118,11 @@ class Draft:
     def _answers(self, questions: dict[str, Question]) -> dict[str, dict[str, Answer]]:
         answers: dict[str, dict[str, Answer]] = defaultdict(dict)
         for rows in self.rows:
-            levels = rows.levels
-            plain = len(levels) == len(rows.columns) and rows.kinds <= {float, type(None)}
-            cells: Iterable[Any] = zip(*rows.columns.values(), strict=True)
-            for index, (expert, key, values) in enumerate(
-                zip(rows.experts, rows.questions, cells, strict=False)
-            ):
-                question = questions.get(key)
-                if question is None or not expert:
+            clean = rows.clean_quantiles(questions)
+            for index, (expert, key) in enumerate(zip(rows.experts, rows.questions, strict=True)):
+                if key not in questions or not expert:
                     continue
-                answer: Answer | None = None
-                # Most rows are whole and right, and need no more than this.
-                if plain and levels == question.levels and None not in values:
-                    answer = Quantiles(question.levels, values)
-                    try:
-                        question.check_answer(answer)
-                    except StudyError:
-                        answer = None
-                answer = answer or self._examine(rows, index, question)
+                answer = clean.get(index) or self._examine(rows, index, questions[key])
                 if answer is not None and answers[expert].setdefault(key, answer) is not answer:
                     self._repeat(rows, index, answer, answers[expert])
         return answers

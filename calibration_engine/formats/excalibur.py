@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from itertools import compress, count
 
 from calibration_engine.formats.answers import AnswerRows, Part
 from calibration_engine.formats.cells import Number, as_numbers, as_text
@@ -161,10 +162,19 @@ def write_pair(study: Study, log: Log) -> tuple[bytes, bytes]:
                 + " ".join(_value(value, log) for value in values)
                 + f"{'' if e else texts[q]} "
             )
+    truths = [_value(question.truth, log) for question in study.questions]
+    width = max(map(len, truths))
     rls = [
-        f"{q + 1:5} {item:>14} {_value(question.truth, log)} {question.scale.upper()}{texts[q]} "
-        for q, (item, question) in enumerate(zip(items, study.questions, strict=True))
+        f"{q + 1:5} {items[q]:>14} {truths[q]:>{width}} {question.scale.upper()}{texts[q]} "
+        for q, question in enumerate(study.questions)
     ]
+    for words in (experts, map(str.__add__, items, texts)):
+        misleading = [bool(re.search("uni|log", each, re.IGNORECASE)) for each in words]
+        if 2 * sum(misleading) >= len(misleading):
+            log.note(
+                "Anduryl may fail on these files, as many IDs or questions contain “uni” or “log”. "
+                "Its JSON format is safe."
+            )
     return _encoded(dtt), _encoded(rls)
 
 
@@ -198,18 +208,16 @@ def _one_line(text: str, log: Log) -> str:
 
 
 def _short_ids(ids: list[str], width: int, log: Log) -> list[str]:
-    """Cut to width, and still all different."""
+    """Cut to width, and still all different. Those that fit stay as they are."""
     cut = [_one_line(id, log)[:width].strip() for id in ids]
     counts = Counter(cut)
-    taken = {id for id in cut if id and counts[id] == 1}
-    for index, id in enumerate(cut):
-        number = index + 1
-        while not id or counts[id] > 1:
-            cut[index] = f"{id[: width - len(str(number)) - 1]}~{number}"
-            if cut[index] not in taken:
-                taken.add(cut[index])
-                break
-            number += len(ids)
-        if cut[index] != ids[index]:
-            log.note("IDs were changed to fit", f"{ids[index]} to {cut[index]}")
+    keep = [bool(new) and (new == id or counts[new] == 1) for id, new in zip(ids, cut, strict=True)]
+    taken = set(compress(cut, keep))
+    for index, id in enumerate(ids):
+        if not keep[index]:
+            numbered = (f"{cut[index][: width - len(str(n)) - 1]}~{n}" for n in count(index + 1))
+            cut[index] = next(new for new in numbered if new not in taken)
+            taken.add(cut[index])
+        if cut[index] != id:
+            log.note("IDs were changed to fit", f"{id} to {cut[index]}")
     return cut

@@ -43,9 +43,11 @@ class File(NamedTuple):
 
         # Free detection misreads short Windows-1252 files. No text is too messy to be read.
         encodings = ["utf_8", "utf_16", "cp1252"]
-        match = from_bytes(
+        found = from_bytes(
             self.data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False
-        ).best()
+        )
+        # Its own ranking can prefer “âˆ’2” in Windows-1252 to “−2” in UTF-8.
+        match = min(found, key=lambda each: encodings.index(each.encoding), default=None)
         if match is None:
             message = "This is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
             raise FileError.at(Place(self.name), message)

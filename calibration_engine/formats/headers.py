@@ -82,9 +82,13 @@ def field_of(heading: Cell) -> str | Level | None:
 def split_heading(heading: Cell) -> tuple[str, str | Level] | None:
     """The question and the part of its answer in a wide sheet's heading, such as "catch_q5"."""
     text = as_text(heading)
-    if len(text) > 1000 or field_of(text) is not None:
+    if len(text) > 1000 or (field_of(text) is not None and not text.endswith((")", "]"))):
         return None
-    for pattern in (_ELICIPY, _QUESTION_FIRST, _PART_FIRST):
+    patterns = [_ELICIPY, _QUESTION_FIRST, _PART_FIRST]
+    # In "5% Q1", the percent sign says which half is the quantile.
+    if re.match(r"[\d.]+%[^%]*[qp]\d+$", text, re.IGNORECASE):
+        patterns.reverse()
+    for pattern in patterns:
         match = pattern.fullmatch(text)
         if match and (part := field_of(match["part"])) is not None:
             return match["question"].strip(), part
@@ -94,7 +98,7 @@ def split_heading(heading: Cell) -> tuple[str, str | Level] | None:
 def to_levels(headings: Sequence[Level]) -> list[float]:
     """As fractions, in the order given."""
     bare = {heading.number for heading in headings if not heading.is_percent}
-    if {1, 3} <= bare and max(bare) == len(bare | {2}):
+    if bare == {1, 3} or (len(bare) > 1 and bare == set(range(1, len(bare) + 1))):
         raise StudyError(
             "Quantiles numbered 1, 2, 3 could be quartiles, percentiles or a mere order. "
             "Head each with its level, such as 5%, 50% and 95%."

@@ -14,7 +14,7 @@ from calibration_engine.formats.files import File, Unpacker, check_size
 from calibration_engine.formats.headers import field_of
 from calibration_engine.formats.problems import FileError, Log, Place, short
 from calibration_engine.formats.reading import sheets_in
-from calibration_engine.formats.sheets import Sheet, Table, check_extent, find_header
+from calibration_engine.formats.sheets import MAX_ROWS, Sheet, Table, check_extent, find_header
 from calibration_engine.study import Expert, Question
 
 T = TypeVar("T")
@@ -89,10 +89,11 @@ def _table(
     check_size(1, len(file.data))
     if not file.is_binary:
         # People's lines hold commas and quotes, so they are CSV only under a header.
-        lines = re.split(r"\r\n?|\n", file.text(log), maxsplit=100_000)
-        check_extent(name, 0, max(line.count("\t") for line in lines), 0)
-        headings = (cell for line in lines[:30] for cell in re.split("[,;\t]", line[:2000]))
-        if not any(field_of(heading) in wanted for heading in headings):
+        lines = re.split(r"\r\n?|\n", file.text(log), maxsplit=MAX_ROWS)
+        width = max(line.count("\t") for line in lines)
+        check_extent(name, len(lines), width, len(lines) * width)
+        top = [line for line in lines[:30] if line.strip()]
+        if not any(_is_header(line, wanted, line is top[0]) for line in top):
             table = bare(Sheet(name, [line.split("\t") for line in lines]), log)
             return _with_rows(table)
     sheets = sheets_in(file, Unpacker(), log)
@@ -101,6 +102,11 @@ def _table(
         if index is not None and any(field_of(cell) in wanted for cell in sheet.rows[index]):
             return _with_rows(Table(sheet, sheet.rows[index], index + 1, log))
     return _with_rows(bare(sheets[0] if sheets else Sheet(name, []), log))
+
+
+def _is_header(line: str, wanted: Collection[str], is_first: bool) -> bool:
+    fields = {field_of(cell) for cell in re.split("[,;\t]", line[:2000])} - {None}
+    return "@" not in line and not fields.isdisjoint(wanted) and (is_first or len(fields) > 1)
 
 
 def _with_rows(table: Table) -> Table:

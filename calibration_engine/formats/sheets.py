@@ -66,7 +66,7 @@ def read_csv(file: File, log: Log) -> Sheet:
     width = max(map(len, rows), default=0)
     check_extent(file.name, len(rows), width, len(rows) * width)
     # Writers, ours too, put an apostrophe before text that a spreadsheet would run.
-    if _GUARDED.search(text):
+    if any(f"'{sign}" in text for sign in "=+-@"):
         rows = [[c[1:] if _GUARDED.match(c) else c for c in row] for row in rows]
     return Sheet(file.name, rows, delimiter)
 
