@@ -1,0 +1,55 @@
+"""The calibration model's results, as people read them."""
+
+from calibration_engine.figures.blocks import Block, Names, Section, Text
+from calibration_engine.figures.gp.curves import expert_blocks, group_blocks, prior_blocks
+from calibration_engine.figures.gp.tables import (
+    diagnostics_blocks,
+    omissions,
+    parameter_table,
+    target_blocks,
+    targets_blocks,
+    verdict,
+)
+from calibration_engine.figures.gp.words import describe
+from calibration_engine.gp import Calibration
+from calibration_engine.study import Study
+
+__all__ = [
+    "describe",
+    "diagnostics_blocks",
+    "expert_blocks",
+    "group_blocks",
+    "omissions",
+    "overview_blocks",
+    "parameter_table",
+    "prior_blocks",
+    "sections",
+    "target_blocks",
+]
+
+
+def overview_blocks(result: Calibration, names: Names) -> list[Block]:
+    """The variant, its warnings, and what it left out."""
+    return [
+        Text(
+            f"{result.settings.label}. The model treats the experts' errors as independent, so "
+            "its intervals are too narrow where one question surprises them all."
+        ),
+        *([] if result.clean else [verdict(result)]),
+        *(Text(warning, warning=True) for warning in result.warnings),
+        *omissions(result, names),
+    ]
+
+
+def sections(study: Study, result: Calibration, names: Names) -> list[Section]:
+    groups = dict.fromkeys(each.group for each in result.groups)
+    experts = dict.fromkeys(each.expert for each in result.experts)
+    parts = {
+        "Calibration model": overview_blocks(result, names),
+        "Targets": targets_blocks(study, result),
+        "Experts' bias": [b for e in experts for b in expert_blocks(study, result, e, names)],
+        "Groups' bias": [b for g in groups for b in group_blocks(study, result, g)],
+        "Parameters and priors": [parameter_table(result, names), *prior_blocks(result)],
+        "Sampling": diagnostics_blocks(result),
+    }
+    return [Section(title, blocks) for title, blocks in parts.items() if blocks]

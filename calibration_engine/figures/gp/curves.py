@@ -1,0 +1,119 @@
+"""Bias functions and predictive bands: the paper's Figures 1 and 8."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calibration_engine.figures import plot
+from calibration_engine.figures.blocks import Block, Names, Text
+from calibration_engine.figures.gp.words import describe
+from calibration_engine.gp import POSITIONS, Calibration
+from calibration_engine.gp.results import Array
+from calibration_engine.study import Floats, Question, Scale, Study
+
+_BANDS = "The line is the median; the bands hold 50, 75 and 90%."
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """Positions are shown in the questions' unit if they share it and their bounds, else in %."""
+
+    question: Question
+
+    @classmethod
+    def of(cls, study: Study, result: Calibration, curve_set: str) -> "Ruler":
+        used = [
+            question
+            for question in study.questions
+            if question.curve_set == curve_set and question.id not in result.left_out
+        ]
+        if len({(q.unit, q.scale, q.lower, q.upper) for q in used}) == 1:
+            return cls(used[0])
+        return cls(Question("", unit="% of the range", lower=0, upper=100))
+
+    def at(self, positions: ArrayLike) -> Floats:
+        return self.question.value_at(positions)
+
+    def axis(self, title: str) -> dict[str, object]:
+        low, high = self.at([0, 1])
+        unit = f" ({self.question.unit})" if self.question.unit else ""
+        return plot.axis(title + unit, self.question.scale is Scale.LOG, (low, high))
+
+
+def expert_blocks(study: Study, result: Calibration, expert: str, names: Names) -> list[Block]:
+    """For each set of questions: the words, the bias function and the predictive band."""
+    titles = {question.id: question.title for question in study.questions}
+    blocks: list[Block] = []
+    for curve in (each for each in result.experts if each.expert == expert):
+        name = in_set(names.get(expert, expert), curve.curve_set)
+        ruler, given = Ruler.of(study, result, curve.curve_set), ~np.isnan(curve.means)
+        truths, means = curve.truths[given], curve.means[given]
+        hover = [titles[seed] for seed, shown in zip(curve.seeds, given, strict=True) if shown]
+        errors, estimates = (
+            plot.markers(ruler.at(truths), y, "Seeds", plot.ORANGE, "x", hover=hover)
+            for y in (100 * (means - truths), ruler.at(means))
+        )
+        blocks += [
+            Text(f"{name}: {describe(curve)}"),
+            _bias_figure(f"Bias of {name}", ruler, curve.bias, [errors]),
+            _estimate_figure(f"Estimates of {name}", ruler, curve.estimate, [estimates]),
+        ]
+    return blocks
+
+
+def group_blocks(study: Study, result: Calibration, group: str) -> list[Block]:
+    blocks: list[Block] = []
+    for curve in (each for each in result.groups if each.group == group):
+        name = in_set(group_name(result, group), curve.curve_set)
+        ruler = Ruler.of(study, result, curve.curve_set)
+        members = [
+            np.append(100 * each.bias[3], np.nan)
+            for each in result.experts
+            if each.expert in curve.experts and each.curve_set == curve.curve_set
+        ]
+        across = np.tile(np.append(ruler.at(POSITIONS), np.nan), len(members))
+        lines = plot.line(across, np.concatenate(members), "Members", plot.GREY, 1, "dot")
+        blocks += [
+            Text(f"{name}: {describe(curve)}"),
+            _bias_figure(f"Shared bias: {name}", ruler, curve.bias, [lines]),
+        ]
+    return blocks
+
+
+def prior_blocks(result: Calibration) -> list[Block]:
+    ruler = Ruler(Question("", unit="% of the range", lower=0, upper=100))
+    return [
+        _bias_figure("Bias before any data", ruler, result.prior_bias, []),
+        _estimate_figure("Estimates before any data", ruler, result.prior_estimate, []),
+    ]
+
+
+def group_name(result: Calibration, group: str) -> str:
+    alone = all(each.group == group for each in result.groups)
+    return group or ("The whole panel" if alone else "Experts without a group")
+
+
+def in_set(name: str, curve_set: str) -> str:
+    return f"{name} ({curve_set})" if curve_set else name
+
+
+def _bias_figure(title: str, ruler: Ruler, bands: Array, more: list[plot.Trace]) -> plot.Figure:
+    x = ruler.at(POSITIONS)
+    zero = plot.line(x[[0, -1]], [0, 0], "No bias", plot.INK, 1, "dash")
+    caption = f"Above zero, estimates are too high. A point is 1% of the range. {_BANDS}"
+    traces = [*_fan(x, 100 * bands), zero, *more]
+    return plot.figure(title, traces, ruler.axis("True value"), plot.axis("Bias (points)"), caption)
+
+
+def _estimate_figure(title: str, ruler: Ruler, bands: Array, more: list[plot.Trace]) -> plot.Figure:
+    x = ruler.at(POSITIONS)
+    exact = plot.line(x[[0, -1]], x[[0, -1]], "No error", plot.INK, 1, "dash")
+    caption = f"Where the mean of the next answer should fall, for each true value. {_BANDS}"
+    traces = [*_fan(x, ruler.at(bands)), exact, *more]
+    return plot.figure(title, traces, ruler.axis("True value"), ruler.axis("Estimate"), caption)
+
+
+def _fan(x: Floats, bands: Array) -> list[plot.Trace]:
+    shades = [plot.band(x, bands[k], bands[-1 - k], opacity=0.14) for k in range(3)]
+    return [*shades, plot.line(x, bands[3], "Median")]

@@ -1,0 +1,67 @@
+"""Fitting the seeds: each block is sampled, checked, and sampled again for longer if need be."""
+
+import numpy as np
+
+from calibration_engine.gp import basis, builtin, data, density, stan
+from calibration_engine.gp.diagnostics import convergence
+from calibration_engine.gp.results import (
+    NOISE,
+    POSITIONS,
+    PRECISION,
+    Block,
+    BlockFit,
+    Diagnostics,
+    Draws,
+    Fit,
+)
+from calibration_engine.gp.settings import DEFAULTS, Sampler, Settings
+from calibration_engine.progress import Progress, part_of, silent
+from calibration_engine.study import Study
+
+MAX_ATTEMPTS = 4
+# Curves are smooth, so these positions speak for the rest.
+_WATCHED = POSITIONS[::5]
+
+
+def fit(study: Study, settings: Settings = DEFAULTS, progress: Progress = silent) -> Fit:
+    """The posterior of the experts' curves and parameters, given the seeds."""
+    blocks = data.blocks(study, settings)
+    ends = np.cumsum([0, *(len(block.experts) for block in blocks)])
+    ends = (ends / ends[-1]).tolist()
+    fits = [
+        fit_block(block, settings, index, part_of(progress, ends[index], ends[index + 1]))
+        for index, block in enumerate(blocks)
+    ]
+    return Fit(data.fit_key(study, settings), settings, tuple(fits))
+
+
+def reuse_or_fit(study: Study, settings: Settings, progress: Progress, stored: Fit | None) -> Fit:
+    if stored is not None and stored.key == data.fit_key(study, settings):
+        return stored
+    return fit(study, settings, progress)
+
+
+def fit_block(block: Block, settings: Settings, index: int, progress: Progress) -> BlockFit:
+    sample = stan.sample if settings.sampler is Sampler.STAN else builtin.sample
+    for attempt in range(MAX_ATTEMPTS):
+        seed = np.random.SeedSequence([settings.seed, index, attempt])
+        report = part_of(progress, 1 - 0.3**attempt, 1 - 0.3 ** (attempt + 1))
+        draws = sample(block, settings, seed, attempt, report)
+        diagnostics = diagnose(block, settings, draws)
+        if diagnostics.clean:
+            break
+    return BlockFit(block, draws, diagnostics, attempt + 1)
+
+
+def diagnose(block: Block, settings: Settings, draws: Draws) -> Diagnostics:
+    """Over every parameter, and every expert's and group's curve."""
+    watched = basis.polynomials(_WATCHED, draws.coefficients.shape[2]).T
+    series = []
+    for j in range(len(block.experts)):
+        curves, _, _ = density.expert_draws(settings, draws, j)
+        series += [draws.parameters[:, j, : NOISE + settings.random_effect].T, watched @ curves.T]
+    if block.group is not None:
+        curves = density.group_draws(settings, draws)
+        series += [draws.parameters[:, -1, :PRECISION].T, watched @ curves.T]
+    rhat, size = convergence(np.concatenate(series, dtype=np.float32))
+    return Diagnostics(rhat, size, draws.divergent)

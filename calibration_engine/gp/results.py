@@ -1,0 +1,205 @@
+"""What the calibration model returns. Positions run from 0 to 1 between a question's bounds."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from calibration_engine.distributions import Distribution
+from calibration_engine.gp.settings import Settings
+from calibration_engine.study import Floats
+
+# Any array of floating-point numbers: draws are kept in single precision.
+Array = NDArray[Any]
+
+CHAINS = 4
+MAX_RHAT = 1.01
+MIN_EFFECTIVE_SIZE = 400
+MAX_DIVERGENT = 0.005
+# Below this many effective draws, importance weights can't be trusted to report their own error.
+MIN_WEIGHTS_SIZE = 100
+
+# Bands have a row for each of these levels (the median, and 50, 75 and 90% intervals)...
+BAND_LEVELS = (0.05, 0.125, 0.25, 0.5, 0.75, 0.875, 0.95)
+# ...and a column for each of these true positions.
+POSITIONS = np.clip(np.linspace(0, 1, 41), 0.001, 0.999)
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """The worst over everything that they cover."""
+
+    rhat: float
+    effective_size: float
+    # The share of transitions that diverged. Only Stan's can.
+    divergent: float = 0.0
+    # The effective number of draws behind a target's importance weights.
+    weights_size: float | None = None
+
+    @property
+    def clean(self) -> bool:
+        return (
+            self.rhat <= MAX_RHAT
+            and self.effective_size >= MIN_EFFECTIVE_SIZE
+            and self.divergent < MAX_DIVERGENT
+            and (self.weights_size is None or self.weights_size >= MIN_WEIGHTS_SIZE)
+        )
+
+    @classmethod
+    def worst(cls, parts: "list[Diagnostics]") -> Self:
+        return cls(
+            max(part.rhat for part in parts),
+            min(part.effective_size for part in parts),
+            max(part.divergent for part in parts),
+            min((p.weights_size for p in parts if p.weights_size is not None), default=None),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Seed data that can be fitted alone: one set's, of one group or one independent expert."""
+
+    curve_set: str
+    # None where experts are independent.
+    group: str | None
+    experts: tuple[str, ...]
+    seeds: tuple[str, ...]
+    truths: Floats
+    # [expert, seed]: each answer's Beta. A sample size of 0 marks a skipped question.
+    means: Floats
+    sizes: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """What either sampler returns: [draw, curve, ...], chain after chain.
+
+    The curves are the experts', in the block's order, and then the group's if there is one.
+    """
+
+    # Variance, inverse length, precision (ρ or η) and the random effect's variance.
+    parameters: Array
+    # Chebyshev coefficients. An expert's are the departure from the group's.
+    coefficients: Array
+    divergent: float = 0.0
+
+
+VARIANCE, INVERSE_LENGTH, PRECISION, NOISE = range(4)
+
+
+@dataclass(frozen=True, eq=False)
+class BlockFit:
+    block: Block
+    draws: Draws
+    diagnostics: Diagnostics
+    attempts: int
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The posterior given the seeds. It serves any study whose `fit_key` equals `key`."""
+
+    key: str
+    settings: Settings
+    blocks: tuple[BlockFit, ...]
+
+    @property
+    def diagnostics(self) -> Diagnostics:
+        return Diagnostics.worst([each.diagnostics for each in self.blocks])
+
+
+@dataclass(frozen=True)
+class Interval:
+    """A posterior median and its central 90% interval."""
+
+    low: float
+    median: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class GroupCurve:
+    group: str
+    curve_set: str
+    experts: tuple[str, ...]
+    truths: Floats
+    bias: Array
+    variance: Interval
+    length: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class ExpertCurve:
+    expert: str
+    curve_set: str
+    # Bands of the bias, and of the expert's next estimate.
+    bias: Array
+    estimate: Array
+    # For each seed of the set: its truth, the expert's mean (NaN if skipped), and the bias there.
+    seeds: tuple[str, ...]
+    truths: Floats
+    means: Floats
+    bias_mean: Floats
+    bias_sd: Floats
+    variance: Interval
+    length: Interval
+    precision: Interval
+    noise_variance: Interval | None
+    # Stated spread over the real scatter about the curve. None without an answered seed.
+    width_ratio: Interval | None
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """For one target, or for one seed with its truth hidden."""
+
+    question: str
+    distribution: Distribution
+    # In the question's unit, highest first.
+    modes: tuple[float, ...]
+    # The probability beyond the lowest and highest truth of the seeds in its set.
+    outside_seeds: float
+    answers: int
+    diagnostics: Diagnostics
+
+    @property
+    def extrapolates(self) -> bool:
+        return self.outside_seeds > 0.5
+
+
+@dataclass(frozen=True)
+class PoorFit:
+    """A quantile answer that its closest Beta resembles little."""
+
+    expert: str
+    question: str
+    misfit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """Everything that is shown of a fit. It can be published only if it is `clean`."""
+
+    settings: Settings
+    fit_key: str
+    experts: tuple[ExpertCurve, ...]
+    groups: tuple[GroupCurve, ...]
+    targets: tuple[Posterior, ...]
+    # The same bands before any data.
+    prior_bias: Array
+    prior_estimate: Array
+    # Why each question that takes no part was left out, and how to bring it in; by id.
+    left_out: dict[str, str]
+    poor_fits: tuple[PoorFit, ...]
+    warnings: tuple[str, ...]
+    diagnostics: Diagnostics
+    # The most runs that any group needed.
+    attempts: int
+
+    @property
+    def clean(self) -> bool:
+        return self.diagnostics.clean
+
+    def target(self, question: str) -> Posterior | None:
+        return next((each for each in self.targets if each.question == question), None)
