@@ -1,9 +1,13 @@
-"""A PostgreSQL and a Redis of the tests' own, which they are free to break."""
+"""A PostgreSQL and a Redis of the tests' own, which they are free to break.
+
+`python -m tests.system.services COMMAND...` runs a command with DATABASE_URL set to a new database.
+"""
 
 import os
 import shutil
 import socket
 import subprocess
+import sys
 from pathlib import Path
 from tempfile import mkdtemp
 from uuid import uuid4
@@ -81,3 +85,12 @@ class Redis:
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+if __name__ == "__main__":
+    service = PostgreSQL()
+    try:
+        environment = {**os.environ, "DATABASE_URL": service.new_database()}
+        sys.exit(subprocess.call(sys.argv[1:], env=environment))
+    finally:
+        service.remove()

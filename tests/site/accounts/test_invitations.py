@@ -29,9 +29,7 @@ def test_a_link_makes_an_account_with_its_role_once(client, invite, panel, role,
     assert client.post(link, FORM).status_code == 404
 
 
-def test_a_link_never_opens_an_existing_account(
-    client, client_of, invite, panel, outsider, manager
-):
+def test_a_link_opens_no_existing_account(client, client_of, invite, panel, outsider, manager):
     link = invite(outsider.email).get_absolute_url()
     for holder in (client, client_of(manager)):
         assert holder.post(link, FORM).url.startswith("/sign-in/")
