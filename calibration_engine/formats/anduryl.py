@@ -222,7 +222,7 @@ def write_tables(study: Study, log: Log) -> tuple[bytes, bytes]:
     for expert, row in zip(experts, study.answers, strict=True):
         for item, answer in zip(items, row, strict=True):
             values = (
-                map(number, answer.values) if isinstance(answer, Quantiles) else [""] * len(levels)
+                map(number, answer.values) if isinstance(answer, Quantiles) else ["NaN"] * len(levels)
             )
             assessments.append([expert, item, *values])
     questions = [["ItemID", "Realization", "Scale", "Question", "Unit"]]

@@ -87,9 +87,10 @@ class Draft:
             offered.update(dict.fromkeys(rows.questions, rows.levels))
             for key, levels in rows.filled_levels().items():
                 filled[key].update(levels)
-            for part in (*rows.levels, "mean") if any_percent else ():
-                for key, cell in zip(rows.questions, rows.columns.get(part, ()), strict=False):
-                    kinds[key].add(type(cell))
+            for part, cells in rows.columns.items() if any_percent else ():
+                if part in rows.levels or part == "mean":
+                    for key, cell in zip(rows.questions, cells, strict=True):
+                        kinds[key].add(type(cell))
         questions, details = {}, {}
         spare = _spare_ids("Q", self.questions)
         for key, facts in self.questions.items():

@@ -31,7 +31,7 @@ for path in sys.argv[1:]:
     else:
         project.io.load_json(path)
     values = project.assessments.array.transpose(0, 2, 1).tolist()
-    found = [project.items.realizations.tolist(), list(project.items.scale), values]
+    found = [project.items.realizations.tolist(), list(project.items.scales), values]
     with open(path + ".read", "w") as file:
         json.dump(found, file)
 """
