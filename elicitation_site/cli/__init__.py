@@ -15,6 +15,7 @@ COMMANDS = {
     "simulate": "write a simulated study",
     "simulation-study": "repeat the simulation study of Perälä et al. (2020)",
     "install-stan": "set up CmdStan for the Stan sampler",
+    "reset-password": "print a link that sets a new password",
     "backup": "write an install's data to one file",
     "restore": "replace an install's data with a backup",
 }

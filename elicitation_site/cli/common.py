@@ -8,7 +8,7 @@ from pathlib import Path
 
 from calibration_engine.codec import to_json
 from calibration_engine.figures.blocks import Section, Table, Text, format_cell
-from calibration_engine.formats import read_study
+from calibration_engine.formats import read_path
 from calibration_engine.progress import Progress, silent
 from calibration_engine.study import Study, StudyError
 
@@ -28,7 +28,10 @@ def add_study_arguments(parser: ArgumentParser) -> None:
 
 
 def load_study(arguments: Namespace) -> Study:
-    study = read_study(arguments.file)
+    contents = read_path(arguments.file)
+    for note in contents.notes:
+        print(f"Note: {note}", file=sys.stderr)
+    study = contents.study
     excluded = set(arguments.exclude_expert)
     if arguments.only:
         others = {e.id for e in study.experts if arguments.only not in (e.group, *e.tags)}
