@@ -69,5 +69,10 @@ class Expert(models.Model):
     def pseudonym(self) -> str:
         return pseudonym_for(self.number)
 
+    @property
+    def awaits_erasure(self) -> bool:
+        name = self.name_erasure_asked_at and not self.name_erased_at
+        return bool(name or (self.answers_erasure_asked_at and not self.answers_erased_at))
+
     def to_engine(self) -> engine.Expert:
         return engine.Expert(self.pseudonym, self.group, tuple(self.tags), self.user_weight)

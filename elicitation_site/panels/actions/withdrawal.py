@@ -1,0 +1,95 @@
+"""Withdrawal is two requests: to remove the name, and to remove the answers."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.dispatch import Signal
+from django.utils import timezone
+
+from elicitation_site.accounts.models import User
+from elicitation_site.panels import changes
+from elicitation_site.panels.actions.common import lock
+from elicitation_site.panels.models import (
+    Answer,
+    Evidence,
+    Expert,
+    Panel,
+    Query,
+    QuestionVersion,
+)
+from elicitation_site.panels.models.answer import Draft
+from elicitation_site.panels.names import REMOVED, name_pattern, spellings
+
+# Sent inside the transaction, for other apps to `scrub` their own texts with `names`.
+# `in_studies` says that a question's text, a group or a tag held it, and so stored studies do.
+name_erased = Signal()
+
+
+@transaction.atomic
+def erase_name(actor: User, expert: Expert, other_spellings: Iterable[str] = ()) -> None:
+    """The name and address go, also from what anybody wrote. The answers stay, by pseudonym."""
+    panel = lock(expert.panel_id)
+    expert.refresh_from_db()
+    names = name_pattern([*spellings(expert), *other_spellings])
+    in_studies = scrub(panel.questions.all(), ["text"], names)
+    in_studies |= scrub(panel.experts.all(), ["group", "tags"], names)
+    for rows, fields in _free_texts(panel):
+        scrub(rows, fields, names)
+    expert.name = expert.email = ""
+    expert.agrees_to_be_named = False
+    expert.name_erased_at = timezone.now()
+    expert.save(update_fields=["name", "email", "agrees_to_be_named", "name_erased_at"])
+    expert.drafts.all().delete()
+    if in_studies:
+        changes.touch(panel.pk)
+    name_erased.send(Expert, expert=expert, names=names, in_studies=in_studies)
+    changes.record(panel, actor, f"Erased the name of {expert.pseudonym}")
+
+
+@transaction.atomic
+def erase_answers(actor: User, expert: Expert) -> None:
+    """From every round, closed ones too, with their history, rationales and stored analyses."""
+    changes.touch(expert.panel_id)
+    expert.answers.all().delete()
+    expert.drafts.all().delete()
+    expert.queries.all().delete()
+    expert.participations.all().delete()
+    expert.practice = {}
+    expert.answers_erased_at = timezone.now()
+    expert.save(update_fields=["practice", "answers_erased_at"])
+    changes.answers_erased.send(Expert, expert=expert)
+    changes.record(expert.panel, actor, f"Erased the answers of {expert.pseudonym}")
+
+
+def _free_texts(panel: Panel) -> list[tuple[QuerySet[Any], list[str]]]:
+    return [
+        (Panel.objects.filter(pk=panel.pk), ["title", "description", "consent_text"]),
+        (panel.questions.all(), ["background", "truth_source"]),
+        (QuestionVersion.objects.filter(question__panel=panel), ["text", "background"]),
+        (Evidence.objects.filter(question__panel=panel), ["name", "description"]),
+        (Answer.objects.filter(round__panel=panel).exclude(rationale=""), ["rationale"]),
+        (Draft.objects.filter(round__panel=panel), ["rationale"]),
+        (Query.objects.filter(round__panel=panel), ["message", "reply"]),
+        (panel.audit_trail.all(), ["action"]),
+    ]
+
+
+def scrub(rows: QuerySet[Any], fields: list[str], names: re.Pattern[str]) -> bool:
+    """Whether any row held the name."""
+
+    def cleaned(field: str, value: str | list[str]) -> str | list[str]:
+        if isinstance(value, list):
+            return [names.sub(REMOVED, each) for each in value]
+        text = names.sub(REMOVED, value)
+        return text if text == value else text[: rows.model._meta.get_field(field).max_length]
+
+    found = False
+    for row in rows.values("pk", *fields):
+        clean = {field: cleaned(field, row[field]) for field in fields}
+        if any(clean[field] != row[field] for field in fields):
+            rows.model.objects.filter(pk=row["pk"]).update(**clean)
+            found = True
+    return found

@@ -1,0 +1,1 @@
+"""What facilitators type. Forms read text into values; the actions validate their meaning."""

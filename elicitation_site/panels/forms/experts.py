@@ -1,0 +1,28 @@
+from django import forms
+
+from elicitation_site.panels.forms.fields import Form, NumberField, TagsField, line, paragraph
+
+
+class ExpertForm(Form):
+    name = line("Name", "Only facilitators see it, unless the expert agrees to be named.")
+    email = forms.EmailField(label="E-mail address", required=False)
+    group = line(
+        "Group", "Such as scientists or fishers. The GP learns each group's bias.", "groups"
+    )
+    tags = TagsField(
+        required=False, help_text="Separated by commas. They let you analyse part of the panel."
+    )
+    user_weight = NumberField("User weight", "Only for a pool with weights that you set yourself.")
+
+
+class NameErasureForm(Form):
+    other_spellings = paragraph(
+        "Other spellings to remove", "One a line, such as a surname alone or a nickname.", rows=2
+    )
+
+    def clean_other_spellings(self) -> list[str]:
+        names = [name.strip() for name in self.cleaned_data["other_spellings"].splitlines()]
+        names = [name for name in names if name]
+        if len(names) > 20 or not all(2 <= len(name) <= 200 for name in names):
+            raise forms.ValidationError("Give up to 20 spellings, of 2 to 200 characters each.")
+        return names

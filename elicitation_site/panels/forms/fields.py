@@ -1,0 +1,106 @@
+import re
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from calibration_engine.numbers import parse_number, spell
+from calibration_engine.study import Question, StudyError
+from elicitation_site.panels.actions.panels import time_zones
+from elicitation_site.panels.ranges import as_percent
+
+
+class Form(forms.Form):
+    """The server checks everything, and its messages stay beside their fields."""
+
+    use_required_attribute = False
+
+
+def paragraph(label: str, help_text: str = "", rows: int = 3, required: bool = False) -> Any:
+    widget = forms.Textarea({"rows": rows})
+    return forms.CharField(label=label, help_text=help_text, required=required, widget=widget)
+
+
+def line(label: str, help_text: str = "", suggestions: str = "", required: bool = False) -> Any:
+    """`suggestions` is the id of a datalist."""
+    widget = forms.TextInput(
+        {"autocomplete": "off"} | ({"list": suggestions} if suggestions else {})
+    )
+    return forms.CharField(label=label, help_text=help_text, required=required, widget=widget)
+
+
+class NumberField(forms.Field):
+    """Its text is read by `parse_number`. Set `question` to settle units and percent signs."""
+
+    question: Question | None = None
+
+    def __init__(self, label: str, help_text: str = "") -> None:
+        widget = forms.TextInput({"autocomplete": "off"})
+        super().__init__(label=label, help_text=help_text, required=False, widget=widget)
+
+    def prepare_value(self, value: Any) -> Any:
+        return spell(value) if isinstance(value, float) else value
+
+    def to_python(self, value: Any) -> float | None:
+        if isinstance(value, int | float):
+            return float(value)
+        try:
+            return parse_number(value, self.question) if value and value.strip() else None
+        except StudyError as error:
+            raise ValidationError(str(error)) from None
+
+
+class LevelsField(forms.Field):
+    """Percentages as text, such as "5, 50, 95"; fractions once clean."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(map(as_percent, value)) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> list[float]:
+        if isinstance(value, list):
+            return value
+        text = (value or "").replace("%", " ").strip()
+        # Without spaces or semicolons, commas can only be separators.
+        words = re.split(r",?[\s;]+,?\s*" if re.search(r"[\s;]", text) else ",", text, maxsplit=100)
+        try:
+            percents = sorted(parse_number(word) for word in words if word)
+        except StudyError as error:
+            raise ValidationError(str(error)) from None
+        if percents and percents[-1] < 1:
+            raise ValidationError("Give percentages, such as 5, 50, 95.")
+        return [round(percent / 100, 12) for percent in percents]
+
+
+class TagsField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> list[str]:
+        return [tag.strip() for tag in (value or "").split(",") if tag.strip()]
+
+
+class TimeZoneField(forms.ChoiceField):
+    def __init__(self, help_text: str = "") -> None:
+        super().__init__(
+            label="Time zone",
+            help_text=help_text,
+            required=False,
+            choices=lambda: [(zone, zone.replace("_", " ")) for zone in time_zones()],
+            widget=QuickSelect,
+        )
+
+
+class QuickSelect(forms.Select):
+    """A template for each of 600 options would take longer than the rest of the page."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = format_html_join(
+            "",
+            '<option value="{}"{}>{}</option>',
+            ((key, " selected" if key == value else "", label) for key, label in self.choices),
+        )
+        attributes = flatatt(self.build_attrs(self.attrs, attrs))
+        return format_html('<select name="{}"{}>{}</select>', name, attributes, options)

@@ -1,0 +1,63 @@
+from django import forms
+
+from elicitation_site.panels.forms.fields import Form, LevelsField, TimeZoneField, line, paragraph
+from elicitation_site.panels.models import Method, Role
+
+METHODS = {
+    Method.QUANTILES: "Quantiles: a value for each of the quantiles above",
+    Method.BETA: "Beta distribution: alpha and beta, or a mean and a sample size (needs bounds)",
+    Method.FOUR_STEP: "Four-step: lowest, highest, best guess and confidence",
+    Method.ROULETTE: "Roulette: chips placed in bins",
+}
+
+
+class NewPanelForm(Form):
+    title = line("Title", required=True)
+    description = paragraph("Description", "Experts read this before they start.")
+    levels = LevelsField(
+        label="Quantiles, in percent",
+        help_text="Most panels ask for 5, 50, 95. For more detail, use 5, 25, 50, 75, 95.",
+    )
+    methods = forms.MultipleChoiceField(
+        label="Ways to answer",
+        choices=METHODS,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Allow at least one way to answer."},
+    )
+    time_zone = TimeZoneField("Deadlines are shown in this zone, and always name it.")
+
+
+class SettingsForm(NewPanelForm):
+    consent_text = paragraph(
+        "Addition to the consent statement",
+        "Experts are always told who will see their answers and scores. Add your own terms here.",
+        rows=4,
+    )
+    has_practice = forms.BooleanField(
+        label="Start experts with a short practice round",
+        help_text="It teaches what a 5% quantile means, and is not scored.",
+        required=False,
+    )
+
+
+class CopyForm(Form):
+    title = line("Title of the copy", required=True)
+    with_experts = forms.BooleanField(
+        label="Copy the experts too, with new links and pseudonyms", required=False
+    )
+
+
+class DeleteForm(Form):
+    title = line("Type the panel's title to confirm", required=True)
+
+
+class InvitationForm(Form):
+    email = forms.EmailField(label="E-mail address")
+    role = forms.ChoiceField(
+        initial=Role.FACILITATOR,
+        widget=forms.RadioSelect,
+        choices={
+            Role.FACILITATOR: "Facilitator: can see and change everything in this panel",
+            Role.MANAGER: "Manager: can only read what is published",
+        },
+    )

@@ -1,0 +1,96 @@
+import hashlib
+from contextlib import suppress
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+import calibration_engine as engine
+from calibration_engine.numbers import parse_number
+from elicitation_site.panels.actions.evidence import MAX_MEGABYTES
+from elicitation_site.panels.actions.questions import (
+    LOCKED_ONCE_ANSWERED,
+    QUESTION_FIELDS,
+    is_answered,
+)
+from elicitation_site.panels.forms.fields import Form, LevelsField, NumberField, line, paragraph
+from elicitation_site.panels.models import Question
+
+
+class QuestionForm(Form):
+    text = paragraph("Question", "Ask for one number, and say where and when.", 2, required=True)
+    background = paragraph(
+        "Background and links", "Evidence that every expert sees. Web addresses become links.", 4
+    )
+    unit = line("Unit", "Such as %, t or days.", "units")
+    scale = forms.ChoiceField(
+        choices=Question.SCALES,
+        initial=engine.Scale.UNIFORM.value,
+        help_text="Logarithmic if answers could differ tenfold or more.",
+    )
+    lower = NumberField("Lower bound")
+    upper = NumberField("Upper bound")
+    truth = NumberField("Truth (realization)")
+    truth_source = line("Source of the truth")
+    code = line("ID", "For files and results. Experts never see it.")
+    levels = LevelsField(
+        label="Quantiles, in percent", required=False, help_text="Empty means the panel's."
+    )
+    sum_set = line("Set that totals 100", "Give each part of a whole the same name.", "sum-sets")
+    curve_set = line("Curve set", "In the GP, one set shares one bias curve.", "curve-sets")
+
+    def full_clean(self) -> None:
+        # The unit and the upper bound settle what "12%" means, so they are read first.
+        unit, upper = str(self["unit"].value() or "").strip(), None
+        with suppress(engine.StudyError):
+            upper = parse_number(str(self["upper"].value() or ""), engine.Question("", unit=unit))
+        for field in self.fields.values():
+            if isinstance(field, NumberField):
+                with suppress(engine.StudyError):
+                    field.question = engine.Question("", unit=unit, upper=upper)
+        super().full_clean()
+
+
+class EditQuestionForm(QuestionForm):
+    confirm_again = forms.TypedChoiceField(
+        label="If you change the wording",
+        choices={
+            "no": "The meaning is the same: the answers stand",
+            "yes": "The meaning changes: answers count only once experts confirm them",
+        },
+        coerce=lambda choice: choice == "yes",
+        empty_value=None,
+        required=False,
+        widget=forms.RadioSelect,
+    )
+    seen = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, question: Question) -> None:
+        current = {name: getattr(question, name) for name in QUESTION_FIELDS}
+        seen = hashlib.sha256(repr(current).encode()).hexdigest()[:16]
+        self.is_outdated = bool(data) and data.get("seen", seen) != seen
+        if self.is_outdated:
+            data = data.copy()
+            data["seen"] = seen
+        super().__init__(data, initial=current | {"seen": seen})
+        self.is_answered = is_answered(question)
+        self.fields["code"].required = True
+        for name in LOCKED_ONCE_ANSWERED:
+            self.fields[name].disabled = self.is_answered
+
+    def clean(self) -> None:
+        self.cleaned_data.pop("seen", None)
+        if self.is_outdated:
+            raise ValidationError(
+                "This question was changed while you had it open. Open it in another tab to "
+                "compare, or save again to replace those changes with yours."
+            )
+
+
+class EvidenceForm(Form):
+    file = forms.FileField(
+        label="Image or PDF",
+        help_text=f"PNG, JPEG, GIF, WebP or PDF, up to {MAX_MEGABYTES} MB. Experts see its name.",
+        widget=forms.FileInput({"accept": ".png,.jpg,.jpeg,.gif,.webp,.pdf"}),
+    )
+    description = line("What it shows", "Needed for an image: screen readers read it out.")

@@ -1,0 +1,40 @@
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+
+from elicitation_site.panels.actions.panels import time_zones
+from elicitation_site.panels.forms.fields import Form, TimeZoneField, paragraph
+from elicitation_site.panels.models import Panel
+
+
+class DeadlineForm(Form):
+    deadline = forms.DateTimeField(
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
+        error_messages={
+            "ambiguous_timezone": "The clocks change at that time. Choose an hour before or after."
+        },
+    )
+    time_zone = TimeZoneField()
+
+    def __init__(self, data: Any, panel: Panel, deadline: datetime | None = None) -> None:
+        local = deadline and timezone.make_naive(deadline, panel.zone)
+        super().__init__(data, initial={"deadline": local, "time_zone": panel.zone.key})
+
+    def full_clean(self) -> None:
+        chosen = self.data.get("time_zone")
+        with timezone.override(chosen if chosen in time_zones() else self.initial["time_zone"]):
+            super().full_clean()
+
+    def clean(self) -> None:
+        self.cleaned_data.pop("time_zone", None)
+
+
+class QueryForm(Form):
+    message = paragraph(
+        "Your message",
+        "The expert sees it with the question. Don't give away others' answers or a truth.",
+        required=True,
+    )

@@ -1,0 +1,174 @@
+"""Who has answered what in a round, for the facilitator."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from django.db.models import Count, F, Max, Q
+from django.utils import timezone
+
+import calibration_engine as engine
+from elicitation_site.panels.flags import missed_total, unit_slips
+from elicitation_site.panels.models import Answer, Expert, Question, QuestionVersion, Round
+from elicitation_site.panels.models.answer import engine_form
+from elicitation_site.panels.ranges import Range, ranges_of
+from elicitation_site.panels.studies import awaits_confirmation
+
+# An expert's id and a question's.
+Slot = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Progress:
+    expert: Expert
+    # Answers and skips saved in this round, out of `questions`.
+    saved: int
+    questions: int
+    finished_at: datetime | None
+    reminded_at: datetime | None
+    deadline: datetime | None
+    has_own_deadline: bool
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.finished_at) or 0 < self.questions <= self.saved
+
+    @property
+    def has_withdrawn(self) -> bool:
+        return bool(self.expert.answers_erasure_asked_at or self.expert.answers_erased_at)
+
+    @property
+    def is_awaited(self) -> bool:
+        return not (self.is_done or self.has_withdrawn or self.expert.link_revoked_at)
+
+    @property
+    def is_late(self) -> bool:
+        return self.is_awaited and self.deadline is not None and self.deadline <= timezone.now()
+
+
+def by_name(experts: Sequence[Expert]) -> list[Expert]:
+    return sorted(experts, key=lambda expert: (not expert.name, expert.name.casefold()))
+
+
+def progress_in(round: Round) -> list[Progress]:
+    saves = round.answers.filter(is_latest=True)
+    if QuestionVersion.objects.filter(question__panel=round.panel_id).exists():
+        saves = saves.filter(~awaits_confirmation(round))
+    saved = dict(saves.values_list("expert_id").annotate(Count("question_id")).order_by())
+    parts = {part.expert_id: part for part in round.participations.all()}
+    questions = round.panel.questions.count()
+    found = []
+    for expert in by_name(list(round.panel.experts.defer("practice"))):
+        part = parts.get(expert.pk)
+        own = part.deadline if part else None
+        found.append(
+            Progress(
+                expert,
+                saved.get(expert.pk, 0),
+                questions,
+                part.finished_at if part else None,
+                part.reminded_at if part else None,
+                own or round.deadline,
+                own is not None,
+            )
+        )
+    return found
+
+
+def stamp_of(round: Round) -> str:
+    """Changes whenever the grid would, and costs the same however many answers there are."""
+    panel = round.panel
+    marks = (
+        panel.revision,
+        panel.audit_trail.values_list("pk", flat=True).first(),
+        *panel.experts.aggregate(Max("consented_at"), Max("answers_erasure_asked_at")).values(),
+        *round.participations.aggregate(
+            Count("finished_at"), late=Count("pk", filter=Q(deadline__lte=timezone.now()))
+        ).values(),
+        *round.queries.aggregate(Max("answered_at")).values(),
+        bool(round.deadline and round.deadline <= timezone.now()),
+    )
+    return "|".join(map(str, marks))
+
+
+class State(StrEnum):
+    ANSWERED = "answered"
+    PAPER = "entered from paper"
+    CARRIED = "kept from an earlier round"
+    SKIPPED = "skipped"
+    UNCONFIRMED = "to be confirmed"
+    UNSCORED = "saved after the truth was shown"
+    MISSING = "no answer"
+
+
+class Cell(NamedTuple):
+    state: State
+    range: Range | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: dict[Slot, Cell]
+    flags: dict[Slot, str]
+
+
+def grid_of(round: Round, questions: Sequence[Question]) -> Grid:
+    """Every expert's latest save on these questions, up to and including this round."""
+    set_names = {question.sum_set for question in questions} - {""}
+    in_sets = list(round.panel.questions.filter(sum_set__in=set_names)) if set_names else []
+    wanted = {question.pk: question for question in (*questions, *in_sets)}
+    cells: dict[Slot, Cell] = {}
+    flags: dict[Slot, str] = {}
+    for pk, saves in _latest_saves(round, wanted).items():
+        answers = {expert: answer for expert, (_, answer) in saves.items() if answer}
+        found = ranges_of(list(answers.values()), wanted[pk].to_engine())
+        ranges = dict(zip(answers, found, strict=True))
+        cells |= {(e, pk): Cell(state, ranges.get(e)) for e, (state, _) in saves.items()}
+        flags |= {(e, pk): why for e, why in unit_slips(ranges, wanted[pk].unit).items()}
+    return Grid(cells, _missed_totals(in_sets, cells) | flags)
+
+
+def _latest_saves(
+    round: Round, questions: dict[int, Question]
+) -> dict[int, dict[int, tuple[State, engine.Answer | None]]]:
+    rounds = dict(round.panel.rounds.filter(number__lte=round.number).values_list("pk", "number"))
+    latest = Answer.objects.filter(round__in=rounds, question__in=questions, is_latest=True)
+    reworded = [pk for pk, question in questions.items() if question.version > 1]
+    stale = latest.filter(awaits_confirmation(round), question__in=reworded)
+    unconfirmed = set(stale.values_list("pk", flat=True))
+    shown = [pk for pk, question in questions.items() if question.truth_shown_at]
+    late = latest.filter(question__in=shown, saved_at__gte=F("question__truth_shown_at"))
+    unscored = set(late.values_list("pk", flat=True))
+    rows = latest.values_list("round", "pk", "expert", "question", "source", "distribution")
+    saves: dict[int, dict[int, tuple[State, engine.Answer | None]]] = defaultdict(dict)
+    for saved_in, pk, expert, question, source, stored in sorted(rows, key=lambda r: rounds[r[0]]):
+        if stored is None:
+            state = State.SKIPPED
+        elif pk in unconfirmed:
+            state = State.UNCONFIRMED
+        elif pk in unscored:
+            state = State.UNSCORED
+        elif saved_in != round.pk:
+            state = State.CARRIED
+        else:
+            state = State.PAPER if source == Answer.Source.PAPER else State.ANSWERED
+        saves[question][expert] = state, engine_form(stored)
+    return saves
+
+
+def _missed_totals(in_sets: list[Question], cells: dict[Slot, Cell]) -> dict[Slot, str]:
+    """Flagged on the set's last question, for experts who have answered all of it."""
+    sets: dict[str, list[int]] = defaultdict(list)
+    for question in in_sets:
+        sets[question.sum_set].append(question.pk)
+    medians = {slot: cell.range.median for slot, cell in cells.items() if cell.range}
+    flags = {}
+    for expert in {expert for expert, _ in medians}:
+        for name, members in sets.items():
+            given = [medians[expert, pk] for pk in members if (expert, pk) in medians]
+            if len(given) == len(members) > 1 and (why := missed_total(name, given)):
+                flags[expert, members[-1]] = why
+    return flags

@@ -1,0 +1,36 @@
+from datetime import datetime
+
+from django import template
+from django.http import QueryDict
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from calibration_engine.numbers import spell
+from elicitation_site.panels.models import Panel
+from elicitation_site.panels.ranges import Range, as_percent
+
+register = template.Library()
+register.filter("spell", spell)
+register.filter("as_percent", as_percent)
+register.filter("in_words", Range.in_words)
+
+
+@register.filter
+def local(moment: datetime, panel: Panel) -> str:
+    return panel.local_time(moment)
+
+
+@register.filter
+def deadline(moment: datetime, panel: Panel) -> SafeString:
+    """The page's script adds the reader's own time, where that differs."""
+    stated = moment.astimezone(panel.zone)
+    offset = f"{stated:%z}"
+    tag = '<time datetime="{}" data-offset="{}">{}</time>'
+    return format_html(tag, stated.isoformat(), offset, panel.local_time(moment))
+
+
+@register.simple_tag
+def page_url(parameters: QueryDict, name: str, number: int) -> str:
+    changed = parameters.copy()
+    changed[name] = str(number)
+    return f"?{changed.urlencode()}"

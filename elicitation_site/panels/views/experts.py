@@ -1,0 +1,131 @@
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from elicitation_site.accounts.links import reachable_by_phones, site_url
+from elicitation_site.panels.access import for_facilitators, signed_in_user
+from elicitation_site.panels.actions import experts as actions
+from elicitation_site.panels.actions import mailing, withdrawal
+from elicitation_site.panels.actions.common import given_answers
+from elicitation_site.panels.actions.rounds import set_deadline
+from elicitation_site.panels.forms.experts import ExpertForm, NameErasureForm
+from elicitation_site.panels.forms.rounds import DeadlineForm
+from elicitation_site.panels.models import Expert, Panel, Participation
+from elicitation_site.panels.progress import by_name
+from elicitation_site.panels.views.common import (
+    link_of,
+    page_of,
+    posted,
+    reporting,
+    submit,
+    succeeds,
+)
+
+
+@for_facilitators
+def experts(request: HttpRequest, panel: Panel) -> HttpResponse:
+    everyone = by_name(list(panel.experts.defer("practice")))
+    page = page_of(request, everyone, 100)
+    context = {
+        "panel": panel,
+        "page": page,
+        "rows": [(expert, link_of(request, expert)) for expert in page],
+        "can_mail": settings.EMAIL_ENABLED,
+        "uninvited": len(mailing.uninvited(everyone)),
+        "address": site_url(request, "/"),
+        "is_reachable": reachable_by_phones(request),
+    }
+    return render(request, "panels/experts.html", context)
+
+
+@for_facilitators
+def add(request: HttpRequest, panel: Panel) -> HttpResponse:
+    form = ExpertForm(posted(request))
+    form.fields["name"].required = True
+    if expert := submit(request, form, actions.add_expert, panel):
+        messages.success(request, f"{expert} is added, with the pseudonym {expert.pseudonym}.")
+        return redirect(
+            "panels:add_expert" if "another" in request.POST else "panels:experts", panel.pk
+        )
+    return render(request, "panels/add_expert.html", {"form": form, **_suggestions(panel)})
+
+
+@for_facilitators
+def edit(request: HttpRequest, panel: Panel, expert_id: int) -> HttpResponse:
+    expert = get_object_or_404(panel.experts, pk=expert_id)
+    initial = {name: getattr(expert, name) for name in actions.EXPERT_FIELDS}
+    form = ExpertForm(posted(request), initial=initial)
+    for name in ("name", "email"):
+        form.fields[name].disabled = expert.name_erased_at is not None
+    if edited := submit(request, form, actions.edit_expert, expert):
+        messages.success(request, f"{edited} is saved.")
+        return redirect("panels:experts", panel.pk)
+    context = {
+        "form": form,
+        "expert": expert,
+        "link": link_of(request, expert),
+        "can_mail": settings.EMAIL_ENABLED and mailing.can_be_mailed(expert),
+        "round": panel.rounds.filter(closed_at=None).first(),
+        "own_deadline": _own_deadline(expert),
+        "has_answered": given_answers(expert=expert).exists(),
+    }
+    return render(request, "panels/expert.html", context | _suggestions(panel))
+
+
+@for_facilitators
+def deadline(request: HttpRequest, panel: Panel, round_number: int, expert_id: int) -> HttpResponse:
+    round = get_object_or_404(panel.rounds, number=round_number)
+    expert = get_object_or_404(panel.experts, pk=expert_id)
+    form = DeadlineForm(posted(request), panel, _own_deadline(expert))
+    if succeeds(request, form, partial(set_deadline, expert=expert), round):
+        return redirect("panels:expert", panel.pk, expert.pk)
+    context = {"panel": panel, "round": round, "expert": expert, "form": form}
+    return render(request, "panels/deadline.html", context)
+
+
+@for_facilitators
+@require_POST
+def remove(request: HttpRequest, panel: Panel, expert_id: int) -> HttpResponse:
+    expert = get_object_or_404(panel.experts, pk=expert_id)
+    with reporting(request, f"{expert.pseudonym} is removed."):
+        actions.remove_expert(signed_in_user(request), expert)
+    return redirect("panels:experts", panel.pk)
+
+
+@for_facilitators
+def erase_name(request: HttpRequest, panel: Panel, expert_id: int) -> HttpResponse:
+    expert = get_object_or_404(panel.experts, pk=expert_id)
+    form = NameErasureForm(posted(request))
+    if succeeds(request, form, withdrawal.erase_name, expert):
+        messages.success(request, f"The name of {expert.pseudonym} is erased.")
+        return redirect("panels:expert", panel.pk, expert.pk)
+    context = {"panel": panel, "expert": expert, "form": form}
+    return render(request, "panels/erase_name.html", context)
+
+
+@for_facilitators
+def erase_answers(request: HttpRequest, panel: Panel, expert_id: int) -> HttpResponse:
+    expert = get_object_or_404(panel.experts, pk=expert_id)
+    if request.method == "POST":
+        with reporting(request, f"The answers of {expert.pseudonym} are erased."):
+            withdrawal.erase_answers(signed_in_user(request), expert)
+        return redirect("panels:expert", panel.pk, expert.pk)
+    answers = given_answers(expert=expert, is_latest=True).count()
+    context = {"panel": panel, "expert": expert, "answers": answers}
+    return render(request, "panels/erase_answers.html", context)
+
+
+def _own_deadline(expert: Expert) -> datetime | None:
+    current = Participation.objects.filter(expert=expert, round__closed_at=None)
+    return current.values_list("deadline", flat=True).first()
+
+
+def _suggestions(panel: Panel) -> dict[str, Any]:
+    groups = sorted(set(panel.experts.values_list("group", flat=True)) - {""})
+    return {"panel": panel, "suggestions": {"groups": groups}}

@@ -1,0 +1,48 @@
+"""Adding many questions or experts at once, with a preview of how the list is read."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from elicitation_site.panels.access import for_facilitators
+from elicitation_site.panels.actions.common import counted
+from elicitation_site.panels.actions.experts import add_experts
+from elicitation_site.panels.actions.questions import add_questions
+from elicitation_site.panels.forms.lists import ExpertListForm, ListForm, QuestionListForm
+from elicitation_site.panels.models import Panel
+from elicitation_site.panels.views.common import posted, submit
+
+PREVIEW_ROWS = 20
+
+
+@for_facilitators
+def paste_questions(request: HttpRequest, panel: Panel) -> HttpResponse:
+    return _paste(request, panel, "question", QuestionListForm, add_questions)
+
+
+@for_facilitators
+def paste_experts(request: HttpRequest, panel: Panel) -> HttpResponse:
+    return _paste(request, panel, "expert", ExpertListForm, add_experts)
+
+
+def _paste(
+    request: HttpRequest,
+    panel: Panel,
+    noun: str,
+    form_class: type[ListForm],
+    add: Callable[..., Sequence[Any]],
+) -> HttpResponse:
+    form = form_class(posted(request), request.FILES or None)
+    context = {"panel": panel, "form": form, "noun": noun, "kind": f"{noun}s"}
+    if "preview" in request.GET:
+        rows = form.cleaned_data["rows"] if form.is_valid() else []
+        is_empty = not (request.POST.get("text", "").strip() or request.FILES)
+        preview = {"rows": rows[:PREVIEW_ROWS], "count": len(rows), "is_empty": is_empty}
+        return render(request, "panels/parts/list_preview.html", context | preview)
+    if added := submit(request, form, add, panel):
+        messages.success(request, " ".join([f"Added {counted(len(added), noun)}.", *form.notes]))
+        return redirect(f"panels:{noun}s", panel.pk)
+    return render(request, "panels/paste.html", context)

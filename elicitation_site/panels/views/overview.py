@@ -1,0 +1,75 @@
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from elicitation_site.panels.access import for_facilitators, signed_in_user
+from elicitation_site.panels.actions import truths
+from elicitation_site.panels.models import Expert, Panel, Question, Round
+from elicitation_site.panels.progress import Progress, progress_in
+from elicitation_site.panels.readiness import readiness
+from elicitation_site.panels.views.common import reporting
+
+
+@for_facilitators
+def overview(request: HttpRequest, panel: Panel) -> HttpResponse:
+    questions = list(panel.questions.defer("background"))
+    experts = list(panel.experts.defer("practice"))
+    rounds = list(panel.rounds.all())
+    round = rounds[-1] if rounds else None
+    progress = [each for each in progress_in(round) if not each.has_withdrawn] if round else []
+    seeds = sum(question.is_seed for question in questions)
+    context = {
+        "panel": panel,
+        "step": next_step(questions, experts, round, progress),
+        "checks": readiness(panel, questions, experts),
+        "questions": len(questions),
+        "seeds": seeds,
+        "targets": len(questions) - seeds,
+        "experts": len(experts),
+        "groups": len({expert.group for expert in experts} - {""}),
+        "rounds": rounds,
+        "round": round,
+        "taking_part": len(progress),
+        "started": sum(each.saved > 0 for each in progress),
+        "done": sum(each.is_done for each in progress),
+        "withdrawals": [expert for expert in experts if expert.awaits_erasure],
+        "queries": round
+        and round.queries.aggregate(
+            asked=Count("pk"), replied=Count("pk", filter=Q(answered_at__isnull=False))
+        ),
+    }
+    return render(request, "panels/overview.html", context)
+
+
+def next_step(
+    questions: list[Question], experts: list[Expert], round: Round | None, progress: list[Progress]
+) -> str:
+    if not questions:
+        return "questions"
+    if not experts:
+        return "experts"
+    if round is None:
+        return "open"
+    if not round.is_open:
+        return "discuss" if round.number == 1 else "analyse"
+    if not any(each.is_awaited and not each.is_late for each in progress):
+        return "close"
+    reached = any(expert.invited_at or expert.consented_at for expert in experts)
+    return "follow" if reached or any(each.saved for each in progress) else "links"
+
+
+@for_facilitators
+@require_POST
+def release_feedback(request: HttpRequest, panel: Panel) -> HttpResponse:
+    with reporting(request, "Each expert can now see their own feedback, through their link."):
+        truths.release_feedback(signed_in_user(request), panel)
+    return redirect("panels:overview", panel.pk)
+
+
+@for_facilitators
+@require_POST
+def withhold_feedback(request: HttpRequest, panel: Panel) -> HttpResponse:
+    with reporting(request, "Experts no longer see their feedback."):
+        truths.withhold_feedback(signed_in_user(request), panel)
+    return redirect("panels:overview", panel.pk)

@@ -1,0 +1,66 @@
+"""A closed round on the big screen. It names nobody, and a seed looks just like a target."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from elicitation_site.panels.access import for_facilitators, signed_in_user
+from elicitation_site.panels.actions.truths import show_truth
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.discussion import group_view, wording_in
+from elicitation_site.panels.figures import projected_figure
+from elicitation_site.panels.models import Panel, Question, Round
+from elicitation_site.panels.progress import progress_in
+from elicitation_site.panels.revisions import pooled_total
+from elicitation_site.panels.views.common import page_of
+
+
+@for_facilitators
+def projector(request: HttpRequest, panel: Panel, round_number: int) -> HttpResponse:
+    round = get_object_or_404(panel.rounds, number=round_number)
+    # By place: ids in the address bar would tell the order of entry, and so the seeds.
+    page = page_of(request, panel.questions.all(), 1, "question")
+    context: dict[str, object] = {"panel": panel, "round": round, "page": page}
+    if round.is_open or not page:
+        taking_part = [each for each in progress_in(round) if not each.has_withdrawn]
+        context |= {"taking_part": len(taking_part), "done": sum(e.is_done for e in taking_part)}
+        return render(request, "panels/projector_waiting.html", context)
+    if request.method == "POST":
+        # By key, since the order may have changed under the page.
+        question = get_object_or_404(panel.questions, key=_key(request))
+        try:
+            show_truth(signed_in_user(request), question)
+        except Refused as refusal:
+            messages.info(request, str(refusal))
+        return redirect(request.get_full_path())
+    return render(request, "panels/projector.html", context | _slide(round, page[0]))
+
+
+def _slide(round: Round, question: Question) -> dict[str, object]:
+    """The question itself stays out of the template, which so can't give its truth away."""
+    truth = question.truth if question.is_truth_projected else None
+    asked = replace(question.to_engine(), id="", truth=truth)
+    view = group_view(round, question)
+    before = round.panel.rounds.filter(number__lt=round.number).last()
+    pooled_before = before and group_view(before, question).pooled
+    earlier = (str(before), pooled_before) if pooled_before else None
+    return {
+        "key": question.key,
+        "wording": wording_in(round, question),
+        "unit": question.unit,
+        "truth": truth,
+        "view": view,
+        "reasons": [opinion for opinion in view.opinions if opinion.rationale],
+        "figure": projected_figure(asked, view, earlier) if view.opinions else None,
+        "set_total": pooled_total(round, question),
+    }
+
+
+def _key(request: HttpRequest) -> UUID:
+    try:
+        return UUID(request.POST.get("key", ""))
+    except ValueError:
+        raise Http404 from None

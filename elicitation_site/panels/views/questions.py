@@ -1,0 +1,154 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from elicitation_site.panels.access import for_facilitators, signed_in_user
+from elicitation_site.panels.actions import evidence
+from elicitation_site.panels.actions import questions as actions
+from elicitation_site.panels.forms.questions import EditQuestionForm, EvidenceForm, QuestionForm
+from elicitation_site.panels.models import Evidence, Panel, Question
+from elicitation_site.panels.views.common import page_of, posted, reporting, submit, succeeds
+
+PAGE_SIZE = 100
+# "Save and add another" keeps these, as neighbouring questions are often alike.
+CARRIED_OVER = ("unit", "scale", "lower", "upper", "levels", "sum_set", "curve_set")
+
+
+@for_facilitators
+def questions(request: HttpRequest, panel: Panel) -> HttpResponse:
+    everything = list(panel.questions.defer("background"))
+    seeds = sum(question.is_seed for question in everything)
+    page = page_of(request, everything, PAGE_SIZE)
+    context = {
+        "panel": panel,
+        "page": page,
+        "rows": [
+            (place, question, reverse("panels:question", args=[panel.pk, question.pk]))
+            for place, question in enumerate(page, page.start_index())
+        ],
+        "seeds": seeds,
+        "targets": len(everything) - seeds,
+        "seeds_stand_out": actions.seeds_stand_out(everything),
+    }
+    return render(request, "panels/questions.html", context)
+
+
+@for_facilitators
+def add(request: HttpRequest, panel: Panel) -> HttpResponse:
+    last = panel.questions.values(*CARRIED_OVER).last() if "another" in request.GET else None
+    form = QuestionForm(posted(request), initial=dict(last or {}))
+    if question := submit(request, form, actions.add_question, panel):
+        kind = "seed" if question.is_seed else "target"
+        messages.success(request, f"Question {question.code} is added as a {kind}.")
+        if "another" in request.POST:
+            return redirect(reverse("panels:add_question", args=[panel.pk], query={"another": 1}))
+        return _to_list(panel, question)
+    return render(request, "panels/question.html", {"form": form, **_suggestions(panel)})
+
+
+@for_facilitators
+def edit(request: HttpRequest, panel: Panel, question_id: int) -> HttpResponse:
+    question = get_object_or_404(panel.questions, pk=question_id)
+    form = EditQuestionForm(posted(request), question)
+    if succeeds(request, form, actions.edit_question, question):
+        messages.success(request, f"Question {form.cleaned_data['code']} is saved.")
+        return _to_list(panel, question)
+    return _question_page(request, question, form, EvidenceForm())
+
+
+@for_facilitators
+@require_POST
+def attach(request: HttpRequest, panel: Panel, question_id: int) -> HttpResponse:
+    question = get_object_or_404(panel.questions, pk=question_id)
+    form = EvidenceForm(request.POST, request.FILES)
+    if succeeds(request, form, evidence.add_evidence, question):
+        return _to_evidence(question)
+    return _question_page(request, question, EditQuestionForm(None, question), form)
+
+
+@for_facilitators
+@require_POST
+def detach(request: HttpRequest, panel: Panel, evidence_id: int) -> HttpResponse:
+    file = get_object_or_404(
+        Evidence.objects.defer("content"), question__panel=panel, pk=evidence_id
+    )
+    evidence.remove_evidence(signed_in_user(request), file)
+    return _to_evidence(file.question)
+
+
+@for_facilitators
+@require_POST
+def duplicate(request: HttpRequest, panel: Panel, question_id: int) -> HttpResponse:
+    question = get_object_or_404(panel.questions, pk=question_id)
+    with reporting(request, f"This is a copy of {question.code}, without a truth or answers."):
+        question = actions.duplicate_question(signed_in_user(request), question)
+    return redirect("panels:question", panel.pk, question.pk)
+
+
+@for_facilitators
+@require_POST
+def delete(request: HttpRequest, panel: Panel, question_id: int) -> HttpResponse:
+    question = get_object_or_404(panel.questions, pk=question_id)
+    with reporting(request, f"Question {question.code} is deleted."):
+        actions.delete_question(signed_in_user(request), question)
+    return redirect("panels:questions", panel.pk)
+
+
+@for_facilitators
+@require_POST
+def move(request: HttpRequest, panel: Panel, question_id: int) -> HttpResponse:
+    question = get_object_or_404(panel.questions, pk=question_id)
+    place = request.POST.get("place", "")
+    if place.isdecimal() and len(place) < 9:
+        actions.move_question(signed_in_user(request), question, int(place))
+    else:
+        messages.error(request, "Give the question's new place as a whole number.")
+    return _to_list(panel, question)
+
+
+@for_facilitators
+@require_POST
+def shuffle(request: HttpRequest, panel: Panel) -> HttpResponse:
+    with reporting(request, "The questions are in a new, random order."):
+        actions.shuffle_questions(signed_in_user(request), panel)
+    return redirect("panels:questions", panel.pk)
+
+
+def _question_page(
+    request: HttpRequest, question: Question, form: QuestionForm, evidence_form: EvidenceForm
+) -> HttpResponse:
+    context = {
+        "question": question,
+        "form": form,
+        "evidence_form": evidence_form,
+        "evidence": question.evidence.defer("content"),
+        "place": _place(question.panel, question) + 1,
+        "last_round": question.panel.rounds.last(),
+    }
+    return render(request, "panels/question.html", context | _suggestions(question.panel))
+
+
+def _suggestions(panel: Panel) -> dict[str, Any]:
+    used = list(panel.questions.values_list("unit", "sum_set", "curve_set"))
+    names = ("units", "sum-sets", "curve-sets")
+    lists = {name: sorted({row[n] for row in used} - {""}) for n, name in enumerate(names)}
+    return {"panel": panel, "suggestions": lists}
+
+
+def _place(panel: Panel, question: Question) -> int:
+    return list(panel.questions.values_list("pk", flat=True)).index(question.pk)
+
+
+def _to_list(panel: Panel, question: Question) -> HttpResponse:
+    page = _place(panel, question) // PAGE_SIZE + 1
+    query = {"page": page} if page > 1 else None
+    return redirect(reverse("panels:questions", args=[panel.pk], query=query))
+
+
+def _to_evidence(question: Question) -> HttpResponse:
+    route = [question.panel_id, question.pk]
+    return redirect(reverse("panels:question", args=route, fragment="evidence"))

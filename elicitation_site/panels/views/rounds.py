@@ -1,0 +1,81 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from elicitation_site.panels.access import for_facilitators, signed_in_user
+from elicitation_site.panels.actions import rounds as actions
+from elicitation_site.panels.forms.rounds import DeadlineForm
+from elicitation_site.panels.models import Panel
+from elicitation_site.panels.progress import by_name, progress_in
+from elicitation_site.panels.readiness import readiness
+from elicitation_site.panels.revisions import present_in, revisions
+from elicitation_site.panels.views.common import page_of, posted, reporting, submit, succeeds
+
+
+@for_facilitators
+def open_round(request: HttpRequest, panel: Panel) -> HttpResponse:
+    form = DeadlineForm(posted(request), panel)
+    if round := submit(request, form, actions.open_round, panel):
+        messages.success(request, f"{round} is open.")
+        return redirect("panels:overview", panel.pk)
+    last = panel.rounds.last()
+    checks = (
+        [] if last else readiness(panel, list(panel.questions.all()), list(panel.experts.all()))
+    )
+    context = {
+        "panel": panel,
+        "form": form,
+        "number": last.number + 1 if last else 1,
+        "checks": [check for check in checks if check.level != "success"],
+        "shown": panel.questions.filter(truth_shown_at__isnull=False).count(),
+    }
+    return render(request, "panels/open_round.html", context)
+
+
+@for_facilitators
+def close_round(request: HttpRequest, panel: Panel, round_number: int) -> HttpResponse:
+    round = get_object_or_404(panel.rounds, number=round_number)
+    if request.method == "POST":
+        with reporting(request, f"{round} is closed, and its answers are frozen."):
+            actions.close_round(signed_in_user(request), round)
+    if request.method == "POST" or not round.is_open:
+        return redirect("panels:overview", panel.pk)
+    context = {
+        "panel": panel,
+        "round": round,
+        "awaited": [each for each in progress_in(round) if each.is_awaited],
+        "open_queries": round.queries.filter(answered_at=None).count(),
+    }
+    return render(request, "panels/close_round.html", context)
+
+
+@for_facilitators
+def deadline(request: HttpRequest, panel: Panel, round_number: int) -> HttpResponse:
+    round = get_object_or_404(panel.rounds, number=round_number)
+    form = DeadlineForm(posted(request), panel, round.deadline)
+    if succeeds(request, form, actions.set_deadline, round):
+        return redirect("panels:round", panel.pk, round.number)
+    return render(request, "panels/deadline.html", {"panel": panel, "round": round, "form": form})
+
+
+@for_facilitators
+def changes(request: HttpRequest, panel: Panel, round_number: int) -> HttpResponse:
+    round = get_object_or_404(panel.rounds, number=round_number)
+    before = panel.rounds.filter(number__lt=round.number).last()
+    if before is None:
+        return redirect("panels:round", panel.pk, round.number)
+    experts = by_name(list(panel.experts.defer("practice")))
+    page = page_of(request, panel.questions.all(), 10 if len(experts) <= 100 else 4)
+    old, new = present_in(before), present_in(round)
+    context = {
+        "panel": panel,
+        "round": round,
+        "rounds": panel.rounds.all(),
+        "before": before,
+        "page": page,
+        "revisions": revisions(before, round, list(page), experts) if new else [],
+        "in_both": len(old & new),
+        "absent": [expert for expert in experts if expert.pk in old and expert.pk not in new],
+        "joined": [expert for expert in experts if expert.pk in new and expert.pk not in old],
+    }
+    return render(request, "panels/changes.html", context)

@@ -1,0 +1,62 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from elicitation_site.accounts import invitations
+from elicitation_site.panels.access import for_facilitators, role_in, signed_in_user
+from elicitation_site.panels.actions import members
+from elicitation_site.panels.forms.panels import InvitationForm
+from elicitation_site.panels.models import Panel, Role
+from elicitation_site.panels.views.common import posted, reporting, submit
+
+
+@for_facilitators
+def team(request: HttpRequest, panel: Panel) -> HttpResponse:
+    form = InvitationForm(posted(request))
+    if invitation := submit(request, form, invitations.invite, panel):
+        if invitations.send(request, invitation):
+            messages.success(request, f"An invitation has gone to {invitation.email}.")
+        else:
+            messages.info(request, f"No e-mail was sent. Give {invitation.email} the link below.")
+        return redirect("panels:team", panel.pk)
+    context = {
+        "panel": panel,
+        "form": form,
+        "members": panel.memberships.select_related("user").order_by("role", "user__name"),
+        "invited": [(each, invitations.link(request, each)) for each in invitations.pending(panel)],
+    }
+    return render(request, "panels/team.html", context)
+
+
+@for_facilitators
+@require_POST
+def change_role(request: HttpRequest, panel: Panel, membership_id: int) -> HttpResponse:
+    membership = get_object_or_404(panel.memberships, pk=membership_id)
+    with reporting(request, f"The role of {membership.user} is changed."):
+        members.change_role(signed_in_user(request), membership, request.POST.get("role", ""))
+    return _back(request, panel)
+
+
+@for_facilitators
+@require_POST
+def remove_member(request: HttpRequest, panel: Panel, membership_id: int) -> HttpResponse:
+    membership = get_object_or_404(panel.memberships, pk=membership_id)
+    with reporting(request, f"{membership.user} is no longer on this panel's team."):
+        members.remove_member(signed_in_user(request), membership)
+    return _back(request, panel)
+
+
+@for_facilitators
+@require_POST
+def withdraw_invitation(request: HttpRequest, panel: Panel, invitation_id: int) -> HttpResponse:
+    invitation = get_object_or_404(panel.invitations, pk=invitation_id)
+    with reporting(request, "The invitation's link no longer works."):
+        invitations.withdraw(signed_in_user(request), invitation)
+    return _back(request, panel)
+
+
+def _back(request: HttpRequest, panel: Panel) -> HttpResponse:
+    if role_in(request.user, panel) == Role.FACILITATOR:
+        return redirect("panels:team", panel.pk)
+    return redirect("reports:home")
