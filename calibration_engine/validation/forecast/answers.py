@@ -10,7 +10,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from calibration_engine.distributions import PERCENTILE_LEVELS, Distribution
 from calibration_engine.study import Answer, Beta, Floats, Question, Scale
-from calibration_engine.validation.forecast.probability import logistic_cdf, logit
+from calibration_engine.validation.forecast.probability import (
+    T_95,
+    logistic_cdf,
+    logit,
+    t_cdf,
+    t_log_density,
+)
 
 # Every answer is read at these levels, as well as at its own.
 LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95])
@@ -42,11 +48,10 @@ class WorkingScale:
     def around(cls, question: Question, scaled: Floats) -> Self:
         if not question.is_bounded:
             origin = float(np.median(scaled))
-            return cls(question, origin, float(np.ptp(scaled)) or abs(origin) or 1.0)
+            return cls(question, origin, _usual(np.abs(scaled - origin)) or abs(origin) or 1.0)
         low, high = question.scaled_bounds
         distances = np.minimum(scaled - low, high - scaled) / (high - low)
-        usual = float(np.median(distances[distances > 0])) if distances.any() else 0.01
-        return cls(question, low, high - low, MARGIN * max(usual, 1e-12))
+        return cls(question, low, high - low, MARGIN * max(_usual(distances) or 0.01, 1e-12))
 
     def forward(self, scaled: ArrayLike) -> Floats:
         position = (np.asarray(scaled, dtype=np.float64) - self.origin) / self.unit
@@ -63,6 +68,32 @@ class WorkingScale:
 
     def inverse(self, working: Floats) -> Floats:
         return self.origin + self.unit * self.position(working)
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """A wide distribution around all the answers, for the chance that every expert is wrong.
+
+    It is a t distribution with a scale for each side, since answers are often lopsided. Its 90%
+    interval reaches twice as far as the answers do.
+    """
+
+    centre: float
+    below: float
+    above: float
+
+    def scale_at(self, values: ArrayLike) -> Floats:
+        return np.where(np.less(values, self.centre), self.below, self.above)
+
+    def cdf(self, values: ArrayLike) -> Floats:
+        return t_cdf(np.subtract(values, self.centre) / self.scale_at(values))
+
+    def log_falloff(self, values: ArrayLike) -> Floats:
+        """The log density, but for the step at the centre."""
+        return t_log_density(np.subtract(values, self.centre) / self.scale_at(values))
+
+    def density(self, values: ArrayLike) -> Floats:
+        return np.asarray(np.exp(self.log_falloff(values)) / self.scale_at(values))
 
 
 @dataclass(frozen=True)
@@ -109,6 +140,13 @@ class Answers:
     def noises(self) -> Floats:
         """How large each expert's error looks: between their own width and the panel's spread."""
         return np.sqrt(np.maximum(widths(self.quantiles), self.spread / 20) * self.spread)
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        below, above = self.centre - self.quantiles.min(), self.quantiles.max() - self.centre
+        # So that neither side closes up where a median is also the lowest or highest value.
+        least = (below + above) / 1000
+        return Envelope(self.centre, 2 * max(below, least) / T_95, 2 * max(above, least) / T_95)
 
     def at(self, value: float) -> tuple[Floats, Floats]:
         """Each expert's CDF and density at one value."""
@@ -162,6 +200,11 @@ def widths(quantiles: Floats) -> Floats:
     return (quantiles[..., -1] - quantiles[..., 0]) / 3.29
 
 
+def _usual(sizes: Floats) -> float:
+    """The median of those above 0, or else 0."""
+    return float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 0.0
+
+
 def _by_levels(question: Question, answers: list[Answer]) -> list[tuple[Floats, list[int], Floats]]:
     """Levels, the rows that answered at them, and their values on the question's scale."""
     rows: dict[tuple[float, ...], list[int]] = {}
@@ -199,8 +242,10 @@ def _extended(known: Floats, values: Floats, wanted: Floats) -> Floats:
 def _untied(values: Floats, log_odds: Floats, columns: NDArray[np.intp]) -> Floats:
     quantiles = values[:, columns]
     stated, medians = widths(quantiles), quantiles[:, 2]
-    usual = np.median(stated[stated > 1e-12]) if stated.max() > 1e-12 else np.ptp(medians)
-    least = max(TIE_WIDTH * float(usual), 1e-9) * np.diff(log_odds) / 2
+    usual = _usual(stated) or float(np.ptp(medians))
+    # Wide enough for floating point to tell the values apart.
+    width = np.maximum(max(TIE_WIDTH * usual, 1e-9), 1e-12 * np.abs(values).max(axis=1))
+    least = width[:, None] * np.maximum(np.diff(log_odds), 1e-3) / 2
     rising = np.cumsum(np.maximum(np.diff(values), least), axis=1)
     rising = np.column_stack([np.zeros(len(values)), rising])
     return np.asarray(rising + (medians - rising[:, columns[2]])[:, None])

@@ -24,6 +24,8 @@ WILDEST = 4.0
 MEDIAN_ERROR = 0.67  # of a standard normal distribution
 # Errors on a new question follow Student's t, so that one slip doesn't drag the forecast away.
 DEGREES = 6
+# Where bounds dwarf the answers, so that they spread less than this, biases shrink with them.
+LEAST_SPREAD = 0.02
 # The paper's kernel, exp(−(x − x′)²/l²), at the middle of its prior for 1/l.
 LENGTH = 1 / 1.6
 _NODES = np.linspace(0, 1, 101)
@@ -36,7 +38,8 @@ def features(answers: Answers, truths: Floats) -> Floats:
     if not answers.scale.question.is_bounded:
         return np.full((len(truths), 1), answers.spread)
     positions = answers.scale.position(truths)
-    return np.column_stack([np.interp(positions, _NODES, function) for function in _BASIS])
+    curves = np.column_stack([np.interp(positions, _NODES, function) for function in _BASIS])
+    return curves * min(1.0, answers.spread / LEAST_SPREAD)
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,10 @@ from calibration_engine.validation.forecast.probability import (
     logistic_log_density,
     logit,
     normalised,
-    t_cdf,
     t_log_density,
 )
 
-# The weight of a wide extra voice, for the chance that every expert is wrong.
+# The weight of the envelope, which joins the pool as an extra voice.
 SURPRISE = 0.05
 # A linear pool of calibrated forecasts is too wide, so the stretch's prior is centred below 1.
 STRETCHES = 0.8 * np.exp(np.linspace(-2, 1.2, 33))
@@ -52,32 +51,26 @@ class LinearPool:
 
     def cdf(self, answers: Answers, grid: Floats) -> Floats:
         pooled = normalised(self.log_weights[answers.experts]) @ answers.cdfs(grid)
-        wide = t_cdf((grid - answers.centre) / _surprise_scale(answers))
-        log_odds = _log_odds((1 - SURPRISE) * pooled + SURPRISE * wide)
+        log_odds = _log_odds((1 - SURPRISE) * pooled + SURPRISE * answers.envelope.cdf(grid))
         return self.stretches @ logistic_cdf(log_odds / STRETCHES[:, None])
 
 
 def linear_grid(answers: Answers) -> Floats:
     """Fine wherever answers lie, however narrow they are, and reaching far beyond them."""
     knots = np.quantile(answers.values[:, 1:-1], np.linspace(0, 1, 401))
-    return np.concatenate([knots, answers.centre + _surprise_scale(answers) * GRID])
+    scale = max(answers.envelope.below, answers.envelope.above)
+    return np.concatenate([knots, answers.centre + scale * GRID])
 
 
 def _at_truth(seed: Seed, log_weights: Floats) -> tuple[float, float]:
     """The CDF and the density of the pool, before it is recalibrated."""
     weights = (1 - SURPRISE) * normalised(log_weights[seed.answers.experts])
     cdfs, densities = seed.at_truth
-    scale = _surprise_scale(seed.answers)
-    distance = np.array((seed.truth - seed.answers.centre) / scale)
+    envelope = seed.answers.envelope
     return (
-        float(weights @ cdfs + SURPRISE * t_cdf(distance)),
-        float(weights @ densities + SURPRISE * np.exp(t_log_density(distance)) / scale),
+        float(weights @ cdfs + SURPRISE * envelope.cdf(seed.truth)),
+        float(weights @ densities + SURPRISE * envelope.density(seed.truth)),
     )
-
-
-def _surprise_scale(answers: Answers) -> float:
-    """The extra voice is a t distribution whose 90% interval is twice the answers' span."""
-    return float(np.ptp(answers.quantiles)) / 2.13
 
 
 def _log_odds(cdf: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from calibration_engine.progress import Progress
 from calibration_engine.study import Floats
 from calibration_engine.validation.forecast.answers import GRID, Answers, Seed
-from calibration_engine.validation.forecast.experts import Experts, fit_experts
+from calibration_engine.validation.forecast.experts import Experts, features, fit_experts
 from calibration_engine.validation.forecast.probability import learn, normalised, t_log_density
 
 # With this correlation between their errors, n experts are worth n / (1 + (n − 1)·ρ) independent
@@ -67,7 +67,12 @@ def _power(answers: int) -> float:
 
 
 def _masses(experts: Experts, answers: Answers, edges: Floats) -> Floats:
-    """[trust, cell]: the posterior under a prior that is uniform on the question's scale."""
+    """[trust, cell]: the posterior. Its prior is uniform between the bounds, as in the paper;
+    without both, it falls off beyond the corrected answers as their envelope does."""
+    middles = (edges[1:] + edges[:-1]) / 2
     log_prior = np.log(np.maximum(np.diff(answers.scale.position(edges)), 1e-300))
-    log_likelihood = experts.log_likelihood(answers, (edges[1:] + edges[:-1]) / 2)
+    if not answers.scale.question.is_bounded:
+        bias = features(answers, middles) @ experts.bias[answers.experts].mean(axis=0)
+        log_prior += answers.envelope.log_falloff(middles + bias)
+    log_likelihood = experts.log_likelihood(answers, middles)
     return normalised(log_prior + TRUSTS[:, None] * _power(len(answers.experts)) * log_likelihood)

@@ -5,6 +5,9 @@ from numpy.typing import ArrayLike
 
 from calibration_engine.study import Floats
 
+# The 95th percentile of Student's t with four degrees of freedom.
+T_95 = 2.132
+
 
 def logit(probabilities: ArrayLike) -> Floats:
     probabilities = np.asarray(probabilities, dtype=np.float64)
