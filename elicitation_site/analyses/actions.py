@@ -6,16 +6,18 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from calibration_engine import Study, StudyError
+from calibration_engine.validation import RECOMMENDED
 from elicitation_site.accounts.models import User
 from elicitation_site.analyses import freezing, jobs, parts
 from elicitation_site.analyses.models import Analysis, FrozenStudy, Job
-from elicitation_site.analyses.results import RECOMMENDED, Results
+from elicitation_site.analyses.results import Results
 from elicitation_site.analyses.settings import DEFAULTS, AnalysisSettings
 from elicitation_site.panels import changes
-from elicitation_site.panels.actions.common import assign, lock
+from elicitation_site.panels.actions.common import assign, given_answers, lock
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import Panel, Round
 
@@ -72,12 +74,16 @@ def analyse_again(
     return analyse(actor, analysis.round, settings, analysis.title)
 
 
-def latest_answered_round(panel: Panel) -> Round:
-    """The round that one click analyses."""
-    for round in panel.rounds.reverse():
-        if round.answers.filter(distribution__isnull=False).exists():
-            return round
-    raise Refused("Nobody has answered yet, so there is nothing to analyse.")
+def analyse_latest(actor: User, panel: Panel) -> Analysis:
+    """What one click does: the latest round that has answers, with the default settings."""
+    round = answered_rounds(panel).last()
+    if round is None:
+        raise Refused("Nobody has answered yet, so there is nothing to analyse.")
+    return analyse(actor, round)
+
+
+def answered_rounds(panel: Panel) -> QuerySet[Round]:
+    return panel.rounds.filter(Exists(given_answers(round=OuterRef("pk"))))
 
 
 @transaction.atomic

@@ -7,7 +7,8 @@ class AnalysesConfig(AppConfig):
     def ready(self) -> None:
         from elicitation_site.analyses import erasure, jobs, live, parts
         from elicitation_site.panels import changes
+        from elicitation_site.panels.actions import withdrawal
 
         jobs.register(*parts.PARTS, live.KIND)
         changes.answers_erased.connect(erasure.erase_answers)
-        # changes.name_erased.connect(erasure.erase_name)
+        withdrawal.name_erased.connect(erasure.erase_name)

@@ -10,6 +10,7 @@ from django.utils import timezone
 from calibration_engine import Study
 from elicitation_site.analyses import freezing, parts
 from elicitation_site.analyses.models import FrozenStudy
+from elicitation_site.panels.actions.withdrawal import scrub
 from elicitation_site.panels.models import Expert, Panel
 from elicitation_site.panels.names import REMOVED
 
@@ -38,11 +39,10 @@ def erase_name(expert: Expert, names: re.Pattern[str], **_: Any) -> None:
             study.answers,
         )
 
+    scrub(expert.panel.analyses.all(), ["title", "headline_reason"], names)
     for analysis in expert.panel.analyses.all():
-        analysis.title = clean(analysis.title)[:200]
-        analysis.headline_reason = clean(analysis.headline_reason)
         analysis.settings |= {key: clean(analysis.settings[key]) for key in ("group", "tag")}
-        analysis.save(update_fields=["title", "headline_reason", "settings"])
+        analysis.save(update_fields=["settings"])
     _rewrite_studies(expert.panel, cleaned)
 
 

@@ -1,7 +1,6 @@
 """The settings of an analysis, and its publication, as a facilitator types them."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,11 +8,13 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from calibration_engine import Answer, Beta, Quantiles, Question, StudyError
-from calibration_engine.classical.settings import Weights
+from calibration_engine.classical.settings import Leave, Weights
 from calibration_engine.figures.plot import shorten
 from calibration_engine.gp.settings import Model, Priors, Sampler
+from calibration_engine.gp.stan import HOW_TO_GET_STAN
 from calibration_engine.numbers import parse_number, spell
 from elicitation_site.analyses.settings import AnalysisSettings
+from elicitation_site.panels.forms.fields import Form, NumberField
 from elicitation_site.panels.models import Panel
 
 PRIOR_LEVELS = (0.05, 0.5, 0.95)
@@ -23,6 +24,7 @@ WEIGHTS = {
     Weights.EQUAL: "Equal",
     Weights.USER: "User: as set for each expert",
 }
+LEAVE = {Leave.BOTH: "Seeds, then experts", Leave.SEEDS: "Seeds", Leave.EXPERTS: "Experts"}
 SAMPLERS = {Sampler.BUILTIN: "Built-in", Sampler.STAN: "Stan"}
 PRIORS = {
     "variance_scale": "Curve variance σ²: Cauchy scale",
@@ -40,23 +42,6 @@ PRIORS = {
 CLASSICAL = ("weights", "alpha", "overshoot", "power")
 GP = ("model", "hierarchical", "stated_uncertainty", "random_effect", "sampler", "seed")
 SELECTION = ("with_gp", "group", "tag", "without_experts", "without_questions")
-
-
-@contextmanager
-def _beside_the_field() -> Iterator[None]:
-    try:
-        yield
-    except StudyError as error:
-        raise ValidationError(str(error)) from None
-
-
-class NumberField(forms.CharField):
-    def to_python(self, value: Any) -> Any:
-        with _beside_the_field():
-            return parse_number(text) if (text := super().to_python(value)) else None
-
-    def prepare_value(self, value: Any) -> Any:
-        return spell(value) if isinstance(value, float) else value
 
 
 class TargetPriorField(forms.CharField):
@@ -78,17 +63,26 @@ class TargetPriorField(forms.CharField):
             return None
         if text == self.initial:
             return self.prior
-        with _beside_the_field():
-            prior: Answer
-            if text[:4].lower() == "beta" and text.count(";") == 1:
-                prior = Beta(*(parse_number(each) for each in text[4:].strip(" ()").split(";")))
-            elif text.count(";") == 2:
-                values = (parse_number(each, self.question) for each in text.split(";"))
-                prior = Quantiles(PRIOR_LEVELS, tuple(values))
-            else:
-                raise StudyError("Give three quantiles, as in 20; 35; 60, or write Beta 2; 5.")
+        try:
+            prior = _read_prior(text, self.question)
             self.question.check_answer(prior)
-            return prior
+        except StudyError as error:
+            raise ValidationError(str(error)) from None
+        return prior
+
+
+def _read_prior(text: str, question: Question) -> Answer:
+    if text[:4].lower() == "beta" and text.count(";") == 1:
+        return Beta(*(parse_number(each) for each in text[4:].strip(" ()").split(";")))
+    if text.count(";") == 2:
+        return Quantiles(PRIOR_LEVELS, tuple(parse_number(v, question) for v in text.split(";")))
+    raise StudyError("Give three quantiles, as in 20; 35; 60, or write Beta 2; 5.")
+
+
+class RequiredNumberField(NumberField):
+    def __init__(self, label: str, help_text: str = "") -> None:
+        super().__init__(label, help_text)
+        self.required = True
 
 
 def spell_prior(prior: Answer) -> str:
@@ -100,7 +94,7 @@ def spell_prior(prior: Answer) -> str:
     return "; ".join(f"{100 * level:g}%: {spell(value)}" for level, value in pairs)
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(Form):
     title = forms.CharField(
         label="Name", required=False, max_length=200, help_text="To tell it from other analyses."
     )
@@ -121,11 +115,12 @@ class SettingsForm(forms.Form):
     )
     alpha = NumberField(
         label="Significance level",
-        required=False,
         help_text="Experts whose calibration is lower get no weight. Empty optimises it.",
     )
-    overshoot = NumberField(help_text="Widens each question's intrinsic range; 0.1 is 10%.")
-    power = NumberField(
+    overshoot = RequiredNumberField(
+        "Overshoot", "Widens each question's intrinsic range; 0.1 is 10%."
+    )
+    power = RequiredNumberField(
         label="Calibration power", help_text="From 0.1 to 1. Lower is more forgiving."
     )
     random_seed = forms.IntegerField(help_text="For validation and the random-expert test.")
@@ -144,7 +139,7 @@ class SettingsForm(forms.Form):
         required=False, help_text="Lets answers scatter about the bias function."
     )
     sampler = forms.ChoiceField(
-        choices=SAMPLERS, help_text="Both fit the same model. Stan is slower, and checks the other."
+        choices=SAMPLERS, help_text=f"Both fit the same model. {HOW_TO_GET_STAN}"
     )
     seed = forms.IntegerField(label="Random seed", help_text="The same seed, the same numbers.")
 
@@ -168,7 +163,9 @@ class SettingsForm(forms.Form):
             "without_questions",
             ((q.code, f"{q.code}: {shorten(q.text, 70)}") for q in questions),
         )
-        self.fields.update({name: NumberField(label=label) for name, label in PRIORS.items()})
+        self.fields.update(
+            {name: RequiredNumberField(label=label) for name, label in PRIORS.items()}
+        )
         self.targets = {}
         for row in questions:
             if not row.is_seed and (question := row.to_engine()).is_bounded:
@@ -227,7 +224,7 @@ def _everybody_or(labels: Iterable[str]) -> list[tuple[str, str]]:
     return [("", "Everybody"), *((label, label) for label in sorted(set(labels) - {""}))]
 
 
-class PublishForm(forms.Form):
+class PublishForm(Form):
     method = forms.ChoiceField(label="Headline forecast", widget=forms.RadioSelect)
     reason = forms.CharField(
         required=False,
@@ -240,14 +237,15 @@ class PublishForm(forms.Form):
         _offer(self, "method", methods.items())
 
 
-class CheckForm(forms.Form):
-    """The one choice, if any, that a check of the Classical Model leaves open."""
+class CheckForm(Form):
+    """The choices that a check of the Classical Model leaves open."""
 
     leave_out = forms.IntegerField(
-        label="Leave out up to", help_text="Seeds, or experts, at a time (leave-k-out)."
+        label="Leave out up to", help_text="At a time: the k of leave-k-out."
     )
+    leave = forms.ChoiceField(label="Of", choices=LEAVE)
     prior_seeds = NumberField(
-        label="The prior is worth, in seeds", required=False, help_text="Empty is one per interval."
+        label="The prior is worth, in seeds", help_text="Empty is one per interval."
     )
     splits = forms.IntegerField(
         label="Training sets",
@@ -256,9 +254,9 @@ class CheckForm(forms.Form):
     )
     shuffles = forms.IntegerField()
 
-    def __init__(self, argument: str | None, *args: Any, **options: Any) -> None:
+    def __init__(self, arguments: Iterable[str], *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.fields = {argument: self.fields[argument]} if argument else {}
+        self.fields = {name: self.fields[name] for name in arguments}
 
 
 def _offer(form: forms.Form, name: str, choices: Iterable[tuple[Any, str]]) -> None:

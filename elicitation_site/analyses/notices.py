@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from calibration_engine.figures.blocks import Names, format_number
+from calibration_engine.validation.forecast.words import ADVISED_SEEDS
 from elicitation_site.analyses.results import Results
 from elicitation_site.panels.actions.common import counted
 
-FEW_SEEDS = 8
 DOMINANT_WEIGHT = 0.9
 # How far the medians of a set may miss 100 without remark.
 SUM_TOLERANCE = 0.5
@@ -71,10 +71,10 @@ def _evidence(results: Results) -> Iterator[Notice]:
             "Scores and calibration need questions whose truth is known.",
             pages=pages,
         )
-    elif seeds < FEW_SEEDS:
+    elif seeds < ADVISED_SEEDS:
         yield Notice(
             f"With only {counted(seeds, 'seed')}, scores and corrections are rough. "
-            "About 10 are advised.",
+            f"About {ADVISED_SEEDS} are advised.",
             pages=pages,
         )
     if len(study.experts) == 1:
@@ -98,12 +98,12 @@ def _weights(results: Results, names: Names) -> Iterator[Notice]:
     method = scores.settings.key
     if scores.chosen is None:
         if any(expert.calibration is not None for expert in scores.experts):
-            text = f"There is no {results.label(method)}. {scores.unavailable[method]}"
-            yield Notice(text, pages=pages)
+            text = f"There is no decision maker. {scores.unavailable[method]}"
+            yield Notice(text, pages=("forecasts",))
     elif len(scores.experts) > 1 and (share := scores.chosen.weights.max()) >= DOMINANT_WEIGHT:
         expert = scores.experts[int(scores.chosen.weights.argmax())].id
         yield Notice(
-            f"{results.label(method)}: {names.get(expert, expert)} holds {share:.0%} of the weight.",
+            f"{names.get(expert, expert)} holds {share:.0%} of the decision maker's weight.",
             pages=pages if results.analysis.headline_method == method else ("scores",),
         )
 

@@ -1,7 +1,5 @@
 """The parts of an analysis. Each is one call of the engine, made by one job."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -45,7 +43,9 @@ def _classical(method: Callable[[Study, classical.Settings, Progress], object]) 
 
 
 def _forecast(study: Study, settings: AnalysisSettings, run: Run) -> object:
-    return validation.recommend(study, validation.ForecastSettings(), run.progress)
+    return validation.recommend(
+        study, validation.ForecastSettings(settings.classical.overshoot), run.progress
+    )
 
 
 def _calibrate(study: Study, settings: AnalysisSettings, run: Run) -> object:
@@ -87,8 +87,10 @@ def _comparison(every_variant: bool) -> Compute:
     return compare
 
 
-def _later(name: str) -> Compute:
-    return lambda *inputs: _classical(getattr(classical, name))(*inputs)
+def _weightings(study: Study, settings: AnalysisSettings, run: Run) -> object:
+    return classical.compare(
+        study, classical.ComparisonSettings(base=settings.classical), run.progress
+    )
 
 
 PARTS = (
@@ -97,22 +99,22 @@ PARTS = (
     _part("gp", "GP calibration", _calibrate),
     _part("comparison", "Held-out comparison", _comparison(every_variant=False)),
     _part("variants", "Comparison of all GP variants", _comparison(every_variant=True)),
-    _part("robustness", "Robustness", _later("robustness")),
-    _part("discrepancy", "Discrepancy", _later("discrepancy")),
-    _part("updating", "Bayesian updating", _later("update")),
-    _part("validation", "Out-of-sample validation", _later("validate")),
-    _part("random_experts", "Random-expert test", _later("random_experts")),
-    _part("weightings", "Weightings and groups side by side", _later("compare")),
+    _part("robustness", "Robustness", _classical(classical.robustness)),
+    _part("discrepancy", "Discrepancy", _classical(classical.discrepancy)),
+    _part("updating", "Bayesian updating", _classical(classical.update)),
+    _part("validation", "Out-of-sample validation", _classical(classical.validate)),
+    _part("random_experts", "Random-expert test", _classical(classical.random_experts)),
+    _part("weightings", "Weightings and groups side by side", _weightings),
 )
 NAMES = tuple(part.name for part in PARTS)
 # What one click computes. The others come on demand.
 USUAL = NAMES[:4]
 # The Classical Model's settings that one part reads, and that can be chosen when asking for it.
 ARGUMENTS = {
-    "robustness": "leave_out",
-    "updating": "prior_seeds",
-    "validation": "splits",
-    "random_experts": "shuffles",
+    "robustness": ("leave_out", "leave"),
+    "updating": ("prior_seeds",),
+    "validation": ("splits",),
+    "random_experts": ("shuffles",),
 }
 
 
@@ -133,7 +135,7 @@ def checked_arguments(
     """Those that differ from the analysis's own settings."""
     own = msgspec.to_builtins(settings.classical)
     for name, value in arguments.items():
-        if name != ARGUMENTS.get(part):
+        if name not in ARGUMENTS.get(part, ()):
             raise ValidationError({"arguments": f"This part takes no {name}."})
         try:
             msgspec.convert(own | {name: value}, classical.Settings)
@@ -150,3 +152,6 @@ def warm_up(queue: str) -> None:
         Design(experts=2, groups=1, seeds=4, targets=1, levels=(0.05, 0.5, 0.95))
     ).study
     classical.score(study)
+    validation.recommend(study)
+    if queue == Queue.FITTING:
+        gp.warm_up()

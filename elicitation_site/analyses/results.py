@@ -1,38 +1,62 @@
 """An analysis's stored results, loaded as they are asked for."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from calibration_engine import Distribution, Study, classical, gp, validation
+from calibration_engine import Distribution, Study
+from calibration_engine.classical import Scores
 from calibration_engine.codec import unpack
+from calibration_engine.gp import Calibration
+from calibration_engine.validation import (
+    EQUAL_POOL,
+    RECOMMENDED,
+    Comparison,
+    HeldOut,
+    Recommendation,
+    gp_key,
+)
 from elicitation_site.analyses import freezing, parts
 from elicitation_site.analyses.models import Analysis, Job
 from elicitation_site.analyses.settings import AnalysisSettings
+from elicitation_site.panels.models import Panel
 
 T = TypeVar("T")
 
-RECOMMENDED = "recommended"
-POOL = "linear_pool"
 GP = "gp"
 LABELS = {
     RECOMMENDED: "Recommended forecast",
-    POOL: "Equal-weight pool",
-    "equal": "Equal-weight DM",
-    "global": "Global-weight DM",
-    "global_opt": "Global-weight DM, optimised",
-    "item": "Item-weight DM",
-    "item_opt": "Item-weight DM, optimised",
-    "user": "User-weight DM",
+    EQUAL_POOL: "Equal-weight pool",
+    "equal": "DM, equal weights",
+    "global": "DM, global weights",
+    "global_opt": "DM, global weights, optimised",
+    "item": "DM, item weights",
+    "item_opt": "DM, item weights, optimised",
+    "user": "DM, user weights",
 }
+
+
+class PanelNow:
+    """What can supersede an analysis. A list reads it once for all its rows."""
+
+    def __init__(self, panel: Panel) -> None:
+        self.panel = panel
+
+    @cached_property
+    def truths(self) -> dict[str, float | None]:
+        return dict(self.panel.questions.values_list("code", "truth"))
+
+    @cached_property
+    def published(self) -> Analysis | None:
+        return self.panel.analyses.published().first()
 
 
 class Results:
     """A part is None until its job is done. A method is a key of `LABELS`, or `GP`."""
 
-    def __init__(self, analysis: Analysis) -> None:
+    def __init__(self, analysis: Analysis, now: PanelNow | None = None) -> None:
         self.analysis = analysis
+        self._now = now or PanelNow(analysis.panel)
 
     @cached_property
     def settings(self) -> AnalysisSettings:
@@ -72,40 +96,46 @@ class Results:
         return unpack(bytes(content), kind) if content else None
 
     @cached_property
-    def classical(self) -> classical.Scores | None:
-        return self.load("classical", classical.Scores)
+    def classical(self) -> Scores | None:
+        return self.load("classical", Scores)
 
     @cached_property
-    def forecast(self) -> validation.Recommendation | None:
-        return self.load("forecast", validation.Recommendation)
+    def forecast(self) -> Recommendation | None:
+        return self.load("forecast", Recommendation)
 
     @cached_property
-    def gp_attempt(self) -> gp.Calibration | None:
+    def gp_attempt(self) -> Calibration | None:
         """Clean or not. Only its diagnostics may be shown."""
-        return self.load("gp", gp.Calibration)
+        return self.load("gp", Calibration)
 
     @property
-    def gp(self) -> gp.Calibration | None:
+    def gp(self) -> Calibration | None:
         """Only a clean fit counts as a result."""
         return self.gp_attempt if self.gp_attempt and self.gp_attempt.clean else None
 
     @cached_property
-    def comparison(self) -> validation.Comparison | None:
-        """Held-out scores of the analysis's own methods."""
-        return self.load("comparison", validation.Comparison)
+    def comparison(self) -> Comparison | None:
+        """Held-out scores of the analysis's own methods, the quick ones first."""
+        return self.load("comparison", Comparison, partial=True)
 
     def label(self, method: str) -> str:
         return f"GP Model {self.settings.gp.model.number}" if method == GP else LABELS[method]
 
-    def held_out(self, method: str) -> validation.HeldOut | None:
-        key = validation.gp_key(self.settings.gp) if method == GP else method
-        return self.comparison and self.comparison.row(key)
+    def held_out(self, method: str) -> HeldOut | None:
+        """Its forecasts of hidden seeds, if it has made any."""
+        row = self.comparison.row(self.comparison_key(method)) if self.comparison else None
+        return row if row and row.count else None
+
+    def comparison_key(self, method: str) -> str:
+        return gp_key(self.settings.gp) if method == GP else method
 
     def distribution(self, method: str, code: str) -> Distribution | None:
         """A method's distribution for a target, if it has one."""
-        if method in (RECOMMENDED, POOL):
+        if method in (RECOMMENDED, EQUAL_POOL):
             found = self.forecast.target(code) if self.forecast else None
-            return found and (found.distribution if method == RECOMMENDED else found.equal_pool)
+            if found is None:
+                return None
+            return found.distribution if method == RECOMMENDED else found.equal_pool
         if method == GP:
             posterior = self.gp.target(code) if self.gp else None
             return posterior.distribution if posterior else None
@@ -115,7 +145,7 @@ class Results:
     @property
     def shown_methods(self) -> list[str]:
         """The headline, and then one method of each family."""
-        usual = (RECOMMENDED, POOL, self.settings.classical.key, GP)
+        usual = (RECOMMENDED, EQUAL_POOL, self.settings.classical.key, GP)
         return list(dict.fromkeys((self.analysis.headline_method, *usual)))
 
     def distributions(self, code: str) -> dict[str, Distribution]:
@@ -141,7 +171,7 @@ class Results:
         if self.forecast is None:
             return []
         codes = [each.question for each in self.forecast.targets]
-        methods = [RECOMMENDED, POOL]
+        methods = [RECOMMENDED, EQUAL_POOL]
         for key, maker in self.classical.dms.items() if self.classical else ():
             if all(maker.quantiles_of(self.index[code]) for code in codes):
                 methods.append(key)
@@ -157,21 +187,28 @@ class Results:
     @cached_property
     def changed_truths(self) -> list[str]:
         """The codes of its questions whose truth has since been entered, corrected or retracted."""
-        then: dict[str, Any] = self.analysis.study.truths
-        left_out = set(self.settings.without_questions)
-        now = self.analysis.panel.questions.values_list("code", "truth")
+        then, left_out = self.analysis.study.truths, set(self.settings.without_questions)
+        now = self._now.truths.items()
         return [
             code for code, truth in now if code not in left_out and then.get(code, truth) != truth
         ]
 
-    @cached_property
+    @property
     def successor(self) -> Analysis | None:
         """The latest published analysis, if it was published after this one."""
         if self.analysis.published_at is None:
             return None
-        published = self.analysis.panel.analyses.published()
-        return published.filter(published_at__gt=self.analysis.published_at).first()
+        latest = self._now.published
+        is_later = (
+            latest and latest.published_at and latest.published_at > self.analysis.published_at
+        )
+        return latest if is_later else None
 
     @property
     def is_superseded(self) -> bool:
         return bool(self.successor or self.changed_truths)
+
+
+def listed(analyses: Iterable[Analysis], panel: Panel) -> list[Results]:
+    now = PanelNow(panel)
+    return [Results(analysis, now) for analysis in analyses]

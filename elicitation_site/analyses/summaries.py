@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from django.utils.text import capfirst
+
 from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.gp.settings import Priors
 from calibration_engine.numbers import spell
 from elicitation_site.analyses.forms import PRIORS, SAMPLERS, spell_prior
 from elicitation_site.analyses.results import Results
+from elicitation_site.analyses.settings import DEFAULTS
 from elicitation_site.panels.actions.common import counted
 
 
@@ -16,6 +19,21 @@ def size_of(results: Results) -> str:
     study = results.study
     counts = {"expert": study.experts, "seed": study.seeds, "target": study.targets}
     return ", ".join(counted(len(items), noun) for noun, items in counts.items())
+
+
+def choices_of(results: Results) -> str:
+    """How its settings depart from the defaults, in brief."""
+    chosen = results.settings
+    departures = {
+        f"only {chosen.group}": chosen.group,
+        f"tagged {chosen.tag}": chosen.tag,
+        f"without {counted(len(chosen.without_experts), 'expert')}": chosen.without_experts,
+        f"without {counted(len(chosen.without_questions), 'question')}": chosen.without_questions,
+        "Classical Model changed": chosen.classical != DEFAULTS.classical,
+        "GP changed": chosen.with_gp and chosen.gp != DEFAULTS.gp,
+        "no GP": not chosen.with_gp,
+    }
+    return capfirst("; ".join(words for words, holds in departures.items() if holds)) or "Defaults"
 
 
 def settings_of(results: Results, names: Names) -> dict[str, str]:

@@ -1,4 +1,35 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from elicitation_site.analyses.views import changing, on_demand, overview, pages, status
 
 app_name = "analyses"
-urlpatterns: list[URLPattern] = []
+
+of_an_analysis = [
+    path("", pages.forecasts, name="forecasts"),
+    path("scores/", pages.scores, name="scores"),
+    path("ranges/", pages.ranges, name="ranges"),
+    path("bias/", pages.bias, name="bias"),
+    path("checks/", on_demand.checks, name="checks"),
+    path("methods/", on_demand.methods, name="methods"),
+    path("details/", pages.details, name="details"),
+    path("status/", status.status, name="status"),
+    path("compute/", changing.compute, name="compute"),
+    path("again/", changing.again, name="again"),
+    path("publish/", changing.publish, name="publish"),
+    path("withdraw/", changing.withdraw, name="withdraw"),
+    path("delete/", changing.delete, name="delete"),
+]
+of_a_panel = [
+    path("results/", overview.results, name="results"),
+    path("results/live/", overview.live_scores, name="live"),
+    path("analyses/", overview.analyses, name="list"),
+    path("analyses/run/", changing.run, name="run"),
+    path("analyses/new/", changing.new, name="new"),
+    path("analyses/side-by-side/", overview.side_by_side, name="side_by_side"),
+    path("analyses/<int:analysis_id>/", include(of_an_analysis)),
+    path("jobs/<int:job_id>/cancel/", status.cancel, name="cancel"),
+]
+urlpatterns = [
+    path("demo/", changing.demo, name="demo"),
+    path("panels/<int:panel_id>/", include(of_a_panel)),
+]

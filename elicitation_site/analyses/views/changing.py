@@ -1,0 +1,122 @@
+"""Running, extending, publishing and deleting analyses."""
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from elicitation_site.accounts.models import User
+from elicitation_site.analyses import actions
+from elicitation_site.analyses.demo import load_demo
+from elicitation_site.analyses.forms import PublishForm, SettingsForm
+from elicitation_site.analyses.models import Analysis
+from elicitation_site.analyses.results import Results
+from elicitation_site.analyses.settings import DEFAULTS
+from elicitation_site.analyses.views.common import PAGES, names_for, of_analysis, show
+from elicitation_site.panels import access
+from elicitation_site.panels.access import signed_in_user
+from elicitation_site.panels.models import Panel
+from elicitation_site.panels.views.common import posted, reporting, submit, succeeds
+
+
+@access.for_signed_in
+@require_POST
+def demo(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    if not user.can_create_panels:
+        raise PermissionDenied
+    return redirect("analyses:results", load_demo(user).pk)
+
+
+@access.for_facilitators
+@require_POST
+def run(request: HttpRequest, panel: Panel) -> HttpResponse:
+    with reporting(request):
+        actions.analyse_latest(signed_in_user(request), panel)
+    return redirect("analyses:results", panel.pk)
+
+
+@access.for_facilitators
+def new(request: HttpRequest, panel: Panel) -> HttpResponse:
+    number = request.GET.get("like", "")[:9]
+    like = panel.analyses.filter(number=number).first() if number.isdecimal() else None
+    start = Results(like).settings if like else DEFAULTS
+    round = like.round if like else actions.answered_rounds(panel).last()
+    form = SettingsForm(panel, start, posted(request), initial={"round": round and round.number})
+
+    def analyse(actor: User, round: int, title: str, **_: object) -> Analysis:
+        return actions.analyse(actor, panel.rounds.get(number=round), form.settings, title)
+
+    if analysis := submit(request, form, analyse):
+        return redirect(analysis)
+    context = {"panel": panel, "form": form, "like": like}
+    return render(request, "analyses/settings.html", context)
+
+
+@of_analysis
+@require_POST
+def again(request: HttpRequest, results: Results) -> HttpResponse:
+    analysis = results.analysis
+    with reporting(request):
+        analysis = actions.analyse_again(
+            signed_in_user(request),
+            analysis,
+            request.POST.getlist("without"),
+            reseed="reseed" in request.POST,
+            without_gp="without_gp" in request.POST,
+        )
+    return redirect(analysis)
+
+
+@of_analysis
+@require_POST
+def compute(request: HttpRequest, results: Results) -> HttpResponse:
+    analysis, part = results.analysis, request.POST.get("part", "")
+    earlier = results.jobs.get(part)
+    with reporting(request):
+        actions.compute(signed_in_user(request), analysis, part, earlier and earlier.arguments)
+    page = request.POST.get("page")
+    return redirect(
+        f"analyses:{page if page in PAGES else 'details'}", analysis.panel_id, analysis.pk
+    )
+
+
+@of_analysis
+def publish(request: HttpRequest, results: Results) -> HttpResponse:
+    methods = {key: _offered(results, key) for key in results.headline_methods}
+    form = PublishForm(methods, posted(request))
+    if succeeds(request, form, actions.publish, results.analysis):
+        messages.success(request, "Published. The panel's managers can now see this analysis.")
+        return redirect(results.analysis)
+    return show(
+        request,
+        results,
+        "publish",
+        names_for(request, results),
+        form=form,
+        obstacle=actions.publishing_obstacle(results),
+    )
+
+
+def _offered(results: Results, method: str) -> str:
+    label = results.label(method)
+    if row := results.held_out(method):
+        return f"{label} (its 90% interval held {row.hits(0.9)} of {row.count} hidden truths)"
+    return label
+
+
+@of_analysis
+@require_POST
+def withdraw(request: HttpRequest, results: Results) -> HttpResponse:
+    with reporting(request, "Withdrawn. Managers no longer see this analysis."):
+        actions.withdraw(signed_in_user(request), results.analysis)
+    return redirect(results.analysis)
+
+
+@of_analysis
+@require_POST
+def delete(request: HttpRequest, results: Results) -> HttpResponse:
+    with reporting(request, "The analysis was deleted."):
+        actions.delete(signed_in_user(request), results.analysis)
+    return redirect("analyses:list", results.analysis.panel_id)

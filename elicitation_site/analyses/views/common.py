@@ -1,0 +1,145 @@
+"""What every page of an analysis shares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, Generic, TypeVar
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+
+from calibration_engine.figures.blocks import Names, Section
+from calibration_engine.figures.plot import shorten
+from elicitation_site.analyses import notices, parts, summaries
+from elicitation_site.analyses.jobs import KINDS
+from elicitation_site.analyses.models import Job
+from elicitation_site.analyses.results import Results
+from elicitation_site.panels import access
+from elicitation_site.panels.models import Panel
+from elicitation_site.panels.views.common import page_of
+
+T = TypeVar("T")
+
+PAGES = {
+    "forecasts": "Forecasts",
+    "scores": "Scores and weights",
+    "ranges": "Range graphs",
+    "bias": "Bias",
+    "checks": "Checks",
+    "methods": "Methods compared",
+    "details": "Details",
+}
+
+
+def of_analysis(view: Callable[[HttpRequest, Results], HttpResponseBase]) -> access.View:
+    """For facilitators. The view gets the results in place of the route's ids."""
+
+    @access.for_facilitators
+    @wraps(view)
+    def found(request: HttpRequest, panel: Panel, analysis_id: int) -> HttpResponseBase:
+        analyses = panel.analyses.select_related("round", "study").defer("study__content")
+        return view(request, Results(get_object_or_404(analyses, pk=analysis_id)))
+
+    return found
+
+
+@dataclass(frozen=True)
+class Part:
+    """A part as a page sees it."""
+
+    name: str
+    job: Job | None
+
+    @property
+    def title(self) -> str:
+        return KINDS[self.name].title
+
+    @property
+    def version(self) -> str:
+        """Changes when there is something new to show. Pages keep what has the same version."""
+        if self.job is None:
+            return "none"
+        state = "" if self.job.is_unfinished else self.job.state
+        return f"{self.job.pk}{state}{self.job.result_version}"
+
+
+def status_of(results: Results) -> dict[str, Any]:
+    every = {name: Part(name, results.jobs.get(name)) for name in parts.NAMES}
+    standing = results.is_stale, results.analysis.is_published, results.analysis.study_id
+    return {
+        "panel": results.analysis.panel,
+        "analysis": results.analysis,
+        "parts": every,
+        "unfinished": [part for part in every.values() if part.job and part.job.is_unfinished],
+        "version": "-".join([*(part.version for part in every.values()), *map(str, standing)]),
+    }
+
+
+def show(
+    request: HttpRequest,
+    results: Results,
+    page: str,
+    names: Names,
+    template: str = "",
+    own_part: str = "",
+    **context: Any,
+) -> HttpResponse:
+    """A part that came to nothing is reported on every page, and in full on that of `own_part`."""
+    found = notices.standing(results) + notices.notices(results, names)
+    context |= status_of(results)
+    usual = (context["parts"][name] for name in parts.USUAL if name != own_part)
+    context |= {
+        "results": results,
+        "page": page,
+        "pages": PAGES,
+        "page_title": PAGES.get(page, "Publish"),
+        "part": context["parts"].get(own_part),
+        "size": summaries.size_of(results),
+        "made": results.analysis.panel.local_time(results.analysis.created_at),
+        "notices": [each for each in found if page in each.pages or not each.pages],
+        "broken": [
+            part for part in usual if part.job and part.job.error and not part.job.is_refused
+        ],
+    }
+    return render(request, f"analyses/{template or page}.html", context)
+
+
+def show_part(
+    request: HttpRequest,
+    results: Results,
+    page: str,
+    names: Names,
+    part: str,
+    sections: Sequence[Section],
+    template: str = "sections",
+    views: Mapping[str, str] | None = None,
+    **context: Any,
+) -> HttpResponse:
+    context |= {"sections": sections, "views": views, "view": views and chosen_view(request, views)}
+    return show(request, results, page, names, template, part, **context)
+
+
+def chosen_view(request: HttpRequest, views: Mapping[str, str]) -> str:
+    view = request.GET.get("show", "")
+    return view if view in views else next(iter(views))
+
+
+def names_for(request: HttpRequest, results: Results) -> Names:
+    return access.visible_names(request.user, results.analysis.panel)
+
+
+class Sheet(Generic[T]):
+    """One page of a long list of figures, and a menu that goes to any other."""
+
+    def __init__(
+        self, request: HttpRequest, items: Sequence[T], label: Callable[[T], str], size: int
+    ) -> None:
+        self.page = page_of(request, items, size)
+        self.items: list[T] = list(self.page)
+        self.kept = [
+            (key, v) for key, values in request.GET.lists() if key != "page" for v in values
+        ]
+        ends = ((first, min(first + size, len(items)) - 1) for first in range(0, len(items), size))
+        self.menu = [
+            " – ".join(shorten(label(items[i]), 20) for i in sorted(set(pair))) for pair in ends
+        ]

@@ -1,0 +1,80 @@
+"""Pages about all of a panel's analyses, and its live scores."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from calibration_engine.figures import classical as figures
+from elicitation_site.analyses import actions, live, summaries
+from elicitation_site.analyses.results import Results, listed
+from elicitation_site.analyses.views.common import Sheet
+from elicitation_site.panels import access
+from elicitation_site.panels.models import Panel
+
+MOST_SIDE_BY_SIDE = 6
+
+
+@access.for_facilitators
+@require_safe
+def results(request: HttpRequest, panel: Panel) -> HttpResponse:
+    latest = panel.analyses.first()
+    return redirect(latest) if latest else redirect("analyses:list", panel.pk)
+
+
+@access.for_facilitators
+@require_safe
+def analyses(request: HttpRequest, panel: Panel) -> HttpResponse:
+    stored = panel.analyses.select_related("round", "study").defer("study__content")
+    sheet = Sheet(request, list(stored.values_list("number", flat=True)), str, 25)
+    context = {
+        "panel": panel,
+        "sheet": sheet,
+        "rows": [
+            (each, summaries.choices_of(each), panel.local_time(each.analysis.created_at))
+            for each in listed(stored.filter(number__in=sheet.items), panel)
+        ],
+        "has_answers": actions.answered_rounds(panel).exists(),
+    }
+    return render(request, "analyses/list.html", context)
+
+
+@access.for_facilitators
+@require_safe
+def side_by_side(request: HttpRequest, panel: Panel) -> HttpResponse:
+    numbers = set(request.GET.getlist("analysis"))
+    ids = [
+        pk for pk, number in panel.analyses.values_list("pk", "number") if str(number) in numbers
+    ]
+    if not 2 <= len(ids) <= MOST_SIDE_BY_SIDE:
+        messages.error(request, f"Tick 2 to {MOST_SIDE_BY_SIDE} analyses to see them side by side.")
+        return redirect("analyses:list", panel.pk)
+    chosen = panel.analyses.filter(pk__in=ids).select_related("round", "study").reverse()
+    compared = [Results(analysis) for analysis in chosen]
+    names = access.visible_names(request.user, panel)
+    sheet = Sheet(request, summaries.target_codes(compared), str, 6)
+    context = {
+        "panel": panel,
+        "compared": compared,
+        "differences": summaries.differences(compared, names),
+        "weights": summaries.weights(compared, names),
+        "sheet": sheet,
+        "targets": [summaries.target_side_by_side(compared, code) for code in sheet.items],
+    }
+    return render(request, "analyses/side_by_side.html", context)
+
+
+@access.for_facilitators
+def live_scores(request: HttpRequest, panel: Panel) -> HttpResponse:
+    """The page posts here a few times a second, and gets the scores back when they are new."""
+    round = panel.rounds.last()
+    if request.method != "POST" or round is None:
+        return render(request, "analyses/live.html", {"panel": panel, "round": round})
+    job, is_current = live.follow(round)
+    context = {"panel": panel, "round": round, "job": job, "is_current": is_current}
+    if job and request.POST.get("seen") != str(job.pk):
+        context["is_new"] = True
+        if found := live.scores_of(job):
+            names = access.visible_names(request.user, panel)
+            context["sections"] = figures.score_sections(found.study, found.scores, names)[:1]
+    return render(request, "analyses/live_update.html", context)

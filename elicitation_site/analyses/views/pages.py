@@ -1,0 +1,183 @@
+"""The pages of one analysis. The engine makes every table and figure; these choose among them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_safe
+
+from calibration_engine.figures import classical, comparison, forecast
+from calibration_engine.figures import gp as gp_figures
+from calibration_engine.figures.blocks import Block, Names, Section, Text, with_unit
+from calibration_engine.figures.densities import density_figure, quantile_table
+from calibration_engine.figures.gp.curves import group_name
+from calibration_engine.gp import Calibration
+from calibration_engine.study import Question
+from calibration_engine.validation import RECOMMENDED
+from elicitation_site.analyses import summaries
+from elicitation_site.analyses.results import GP, Results
+from elicitation_site.analyses.views.common import (
+    Sheet,
+    chosen_view,
+    names_for,
+    of_analysis,
+    show,
+    show_part,
+)
+
+T = TypeVar("T")
+
+RANGES = {"questions": "By question", "experts": "By expert"}
+BIAS = {
+    "experts": "Experts",
+    "groups": "Groups",
+    "targets": "Calibrated targets",
+    "model": "Parameters, priors and diagnostics",
+}
+
+
+@of_analysis
+@require_safe
+def forecasts(request: HttpRequest, results: Results) -> HttpResponse:
+    names, study = names_for(request, results), results.study
+    if results.forecast is None:
+        return show(request, results, "forecasts", names, own_part="forecast")
+    sheet = Sheet(request, [study.questions[q] for q in study.targets], lambda q: q.id, 8)
+    coverage = [
+        (results.label(method), row and row.hits(0.9), row and row.count)
+        for method in results.shown_methods
+        if (row := results.held_out(method)) or results.is_computing
+    ]
+    return show(
+        request,
+        results,
+        "forecasts",
+        names,
+        sheet=sheet,
+        targets=[_target(results, question) for question in sheet.items],
+        coverage=coverage,
+        recipe=forecast.recipe_blocks(study, results.forecast, names),
+    )
+
+
+def _target(results: Results, question: Question) -> dict[str, Any]:
+    shown, headline = results.distributions(question.id), results.headline(question.id)
+    target: dict[str, Any] = {"question": question, "version": len(shown)}
+    if headline is None:
+        why = "Nobody answered this question, so it has no forecast."
+        if any(results.study.answers_to(results.index[question.id])):
+            why = f"“{results.headline_label}” has no distribution for this question."
+        return target | {"blocks": [Text(why, warning=True)]}
+    values = headline.quantiles([0.05, 0.5, 0.95]).tolist()
+    target["low"], target["median"], target["high"] = (with_unit(v, question.unit) for v in values)
+    recommended = results.forecast and results.forecast.target(question.id)
+    caption = f"{results.label(RECOMMENDED)}: {recommended.made_of}" if recommended else ""
+    figure = density_figure(question, shown, f"Forecasts for {question.id}", caption)
+    return target | {"blocks": [figure, quantile_table(question, shown)]}
+
+
+@of_analysis
+@require_safe
+def scores(request: HttpRequest, results: Results) -> HttpResponse:
+    names, sections = names_for(request, results), []
+    if results.classical:
+        sections = classical.score_sections(results.study, results.classical, names)
+    coverage = _coverage(results, results.settings.classical.key)
+    return show_part(request, results, "scores", names, "classical", sections, coverage=coverage)
+
+
+@of_analysis
+@require_safe
+def ranges(request: HttpRequest, results: Results) -> HttpResponse:
+    names, study, scored = names_for(request, results), results.study, results.classical
+    view, sheet, sections = chosen_view(request, RANGES), None, []
+    if scored:
+        if view == "questions":
+            labels, sections_of = [each.id for each in study.questions], classical.question_sections
+        else:
+            labels = [names.get(each.id, each.id) for each in study.experts]
+            sections_of = classical.expert_sections
+        # A graph has a row for each expert, or for each question.
+        rows = len(study.experts) * len(study.questions) // len(labels)
+        sheet = Sheet(request, range(len(labels)), labels.__getitem__, 8 if rows <= 60 else 3)
+        sections = [each for i in sheet.items for each in sections_of(study, scored, i, names)]
+    return show_part(
+        request, results, "ranges", names, "classical", sections, views=RANGES, sheet=sheet
+    )
+
+
+@of_analysis
+@require_safe
+def bias(request: HttpRequest, results: Results) -> HttpResponse:
+    names, views = names_for(request, results), {}
+    sheet, sections = None, []
+    if fit := results.gp:
+        offered = {"groups": fit.groups, "targets": results.study.targets}
+        views = {view: label for view, label in BIAS.items() if offered.get(view, True)}
+        sheet, sections = _bias_sections(request, results, fit, chosen_view(request, views), names)
+    elif results.gp_attempt:
+        sections = [Section("Sampling", gp_figures.diagnostics_blocks(results.gp_attempt))]
+    coverage = _coverage(results, GP) if fit else ""
+    return show_part(
+        request, results, "bias", names, "gp", sections, views=views, sheet=sheet, coverage=coverage
+    )
+
+
+def _bias_sections(
+    request: HttpRequest, results: Results, fit: Calibration, view: str, names: Names
+) -> tuple[Sheet[Any] | None, list[Section]]:
+    study = results.study
+
+    def paged(
+        items: Sequence[T], title: Callable[[T], str], blocks: Callable[[T], list[Block]]
+    ) -> tuple[Sheet[T], list[Section]]:
+        sheet = Sheet(request, items, title, 6)
+        return sheet, [Section(title(item), blocks(item)) for item in sheet.items]
+
+    if view == "experts":
+        sheet, sections = paged(
+            list(dict.fromkeys(curve.expert for curve in fit.experts)),
+            lambda expert: names.get(expert, expert),
+            lambda expert: gp_figures.expert_blocks(study, fit, expert, names),
+        )
+        overview = Section("GP calibration", gp_figures.overview_blocks(fit, names))
+        return sheet, sections if sheet.page.has_previous() else [overview, *sections]
+    if view == "groups":
+        return paged(
+            list(dict.fromkeys(curve.group for curve in fit.groups)),
+            lambda group: group_name(fit, group),
+            lambda group: gp_figures.group_blocks(study, fit, group),
+        )
+    if view == "targets":
+        return paged(
+            [study.questions[q] for q in study.targets],
+            lambda question: question.title,
+            lambda question: gp_figures.target_blocks(study, fit, question.id),
+        )
+    return None, [
+        Section("Sampling", gp_figures.diagnostics_blocks(fit)),
+        Section("Priors", gp_figures.prior_blocks(fit)),
+        Section("Parameters", [gp_figures.parameter_table(fit, names)]),
+    ]
+
+
+def _coverage(results: Results, method: str) -> str:
+    if results.comparison and results.held_out(method):
+        sentence = comparison.coverage_sentence(results.comparison, results.comparison_key(method))
+        return f"{results.label(method)}. {sentence}"
+    return f"{results.label(method)}. Not yet tested on hidden seeds." * results.is_computing
+
+
+@of_analysis
+@require_safe
+def details(request: HttpRequest, results: Results) -> HttpResponse:
+    names, analysis = names_for(request, results), results.analysis
+    return show(
+        request,
+        results,
+        "details",
+        names,
+        described=summaries.settings_of(results, names),
+        published=analysis.published_at and analysis.panel.local_time(analysis.published_at),
+        withdrawn=analysis.withdrawn_at and analysis.panel.local_time(analysis.withdrawn_at),
+    )
