@@ -56,6 +56,16 @@ class Assessments:
         values[is_log], truths[is_log] = np.log(given[is_log]), np.log(truths[is_log])
         return cls(levels, given, values, truths, is_log)
 
+    @classmethod
+    def of_question(cls, study: Study, question: int, levels: Levels) -> "Assessments":
+        answers = tuple((row[question],) for row in study.answers)
+        return cls.of(Study(study.experts, (study.questions[question],), answers), [levels])
+
+    @classmethod
+    def of_expert(cls, study: Study, expert: int, levels: Sequence[Levels]) -> "Assessments":
+        alone = Study((study.experts[expert],), study.questions, (study.answers[expert],))
+        return cls.of(alone, levels)
+
     @cached_property
     def answered(self) -> Bools:
         return ~np.isnan(self.values[..., 0])
@@ -100,14 +110,21 @@ class Assessments:
             return "Calibration and performance weights need a quantile that all seeds share."
         return ""
 
-    def require_seeds(self, least: int = 1, purpose: str = "") -> None:
-        if len(self.seeds) < least and purpose:
-            raise StudyError(
-                f"{purpose} needs at least {least} answered seed question{'s' * (least > 1)}, "
-                f"and this study has {len(self.seeds)}."
-            )
+    def require_seeds(self) -> None:
         if self.obstacle:
             raise StudyError(self.obstacle)
+
+    def require_panel(self, purpose: str) -> None:
+        """For comparing experts, which takes two of them and two seeds."""
+        experts = int(self.answered[self.seeds].any(axis=0).sum())
+        if len(self.seeds) < 2:
+            raise StudyError(
+                f"{purpose} needs at least two answered seed questions, "
+                f"and this study has {len(self.seeds)}."
+            )
+        if experts < 2:
+            raise StudyError(f"{purpose} needs at least two experts who answered seed questions.")
+        self.require_seeds()
 
     def in_units(self, scaled: Floats) -> Floats:
         """For an array whose first axis runs over the questions."""

@@ -144,6 +144,10 @@ class Cases:
     def information(self, knots: Floats, questions: Ints | slice = slice(None)) -> Floats:
         return information(knots, self.items.probabilities[self.places[0, questions]])
 
+    def seed_scores(self, pools: Pools) -> Floats:
+        """[case, seed]: the pools' information."""
+        return self.information(self.knots(pools, self.assessments.seeds), self.assessments.seeds)
+
     def intervals(self, pools: Pools) -> Ints:
         """[case, seed]: the interval that holds the truth, or −1 without a distribution."""
         return self._intervals(pools.weights[:, None], pools.by_item)[0][:, 0]

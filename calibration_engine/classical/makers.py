@@ -63,9 +63,7 @@ class DecisionMaker:
 
 
 def single_item(study: Study, question: int, levels: Levels, overshoot: float) -> Items:
-    answers = tuple((row[question],) for row in study.answers)
-    alone = Study(study.experts, (study.questions[question],), answers)
-    return Items.of(Assessments.of(alone, [levels]), overshoot)
+    return Items.of(Assessments.of_question(study, question, levels), overshoot)
 
 
 def decision_maker(study: Study, settings: Settings = DEFAULTS) -> DecisionMaker:

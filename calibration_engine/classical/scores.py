@@ -57,6 +57,8 @@ class Scores:
     # The levels at which calibration is measured, and those of each question.
     common_levels: Levels
     levels: tuple[Levels, ...]
+    # [question, end]: the intrinsic ranges, on the questions' scales.
+    ranges: Floats
     # M in the test statistic: the fewest seeds that any expert answered.
     effective_seeds: int
     # The experts who lower it for everybody. Leaving them out raises it.
@@ -121,6 +123,7 @@ def score(study: Study, settings: Settings = DEFAULTS, progress: Progress = sile
         sweeps=sweeps,
         common_levels=assessments.common_levels,
         levels=assessments.levels,
+        ranges=whole.items.knots[:, 0, [0, -1]],
         effective_seeds=fewest,
         limiting_experts=tuple(e.id for e in experts if uneven and e.seeds_answered == fewest),
         tied_answers=int(tied(assessments.values, assessments.padded_levels).any(axis=2).sum()),

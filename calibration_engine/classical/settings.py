@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from calibration_engine.study import StudyError
+from calibration_engine.study import Study, StudyError
 
 # Work past these is refused before it starts.
 MAX_SUBSETS = 200_000
 MAX_SHUFFLES = 100_000
+# Subsets times experts times questions.
+MAX_WORK = 10**9
 
 
 class Weights(StrEnum):
@@ -21,6 +23,14 @@ class Weights(StrEnum):
         return self in (Weights.GLOBAL, Weights.ITEM)
 
 
+class Leave(StrEnum):
+    """What robustness leaves out."""
+
+    BOTH = "both"
+    SEEDS = "seeds"
+    EXPERTS = "experts"
+
+
 @dataclass(frozen=True)
 class Settings:
     """One set of settings serves every analysis; each reads the ones that concern it."""
@@ -32,6 +42,7 @@ class Settings:
     power: float = 1.0
     # Robustness: leave up to this many seeds, or experts, out.
     leave_out: int = 1
+    leave: Leave = Leave.BOTH
     # Out-of-sample validation samples the training sets once there are more than this.
     # None chooses by the size of the panel.
     splits: int | None = None
@@ -42,9 +53,10 @@ class Settings:
     prior_seeds: float | None = None
 
     def __post_init__(self) -> None:
-        if self.weights not in list(Weights):
-            raise StudyError(f"Weights must be one of {', '.join(Weights)}.")
-        object.__setattr__(self, "weights", Weights(self.weights))
+        for name, choices in (("weights", Weights), ("leave", Leave)):
+            if getattr(self, name) not in list(choices):
+                raise StudyError(f"For {name}, choose one of {', '.join(choices)}.")
+            object.__setattr__(self, name, choices(getattr(self, name)))
         if self.alpha is not None and not 0 <= self.alpha <= 1:
             raise StudyError("The significance level must lie between 0 and 1.")
         if not 0 <= self.overshoot <= 100:
@@ -77,3 +89,9 @@ class Settings:
 
 
 DEFAULTS = Settings()
+
+
+def most_subsets(study: Study) -> int:
+    """Fewer on a large panel, but always enough to leave each seed and expert out once."""
+    experts, questions = len(study.experts), len(study.questions)
+    return min(MAX_SUBSETS, max(MAX_WORK // max(experts * questions, 1), experts + questions))

@@ -1,0 +1,93 @@
+"""Decision makers under different settings, or of different parts of the panel, side by side."""
+
+from dataclasses import dataclass, replace
+
+from calibration_engine.classical.makers import DecisionMaker, decision_maker
+from calibration_engine.classical.settings import DEFAULTS, Settings, Weights
+from calibration_engine.progress import Progress, silent
+from calibration_engine.study import Study, StudyError
+
+MAX_VARIANTS = 100
+
+
+@dataclass(frozen=True)
+class Variant:
+    # Without one, it is described by its settings.
+    label: str = ""
+    settings: Settings = DEFAULTS
+    # Only the experts with this group or tag.
+    only: str = ""
+    exclude_experts: tuple[str, ...] = ()
+    exclude_questions: tuple[str, ...] = ()
+
+    def part_of(self, study: Study) -> Study:
+        others = {e.id for e in study.experts if self.only and self.only not in (e.group, *e.tags)}
+        if self.only and len(others) == len(study.experts):
+            raise StudyError(f"No expert has the group or tag {self.only}.")
+        return study.without({*others, *self.exclude_experts}, self.exclude_questions)
+
+
+@dataclass(frozen=True)
+class ComparisonSettings:
+    # Without any: every weighting, then every group and tag under the `base` settings.
+    variants: tuple[Variant, ...] = ()
+    base: Settings = DEFAULTS
+
+    def __post_init__(self) -> None:
+        if len(self.variants) > MAX_VARIANTS:
+            raise StudyError(
+                f"{len(self.variants):,} variants were asked for, and the limit is {MAX_VARIANTS}."
+            )
+
+
+@dataclass(frozen=True, eq=False)
+class Compared:
+    variant: Variant
+    # The ids that the DM's arrays run over.
+    experts: tuple[str, ...]
+    questions: tuple[str, ...]
+    dm: DecisionMaker | None
+    # Why there is no DM.
+    problem: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    rows: tuple[Compared, ...]
+    # Groups and tags beyond the limit on variants.
+    omitted: tuple[str, ...] = ()
+
+
+def weighting_variants(study: Study, base: Settings = DEFAULTS) -> tuple[Variant, ...]:
+    choices = [replace(base, weights=Weights.EQUAL)]
+    for weights in (Weights.GLOBAL, Weights.ITEM):
+        choices += [replace(base, weights=weights, alpha=a) for a in (base.alpha or 0.0, None)]
+    if any(expert.user_weight for expert in study.experts):
+        choices.append(replace(base, weights=Weights.USER))
+    return tuple(Variant(settings=settings) for settings in choices)
+
+
+def group_variants(study: Study, base: Settings = DEFAULTS) -> tuple[Variant, ...]:
+    names = [e.group for e in study.experts] + [tag for e in study.experts for tag in e.tags]
+    return tuple(Variant(settings=base, only=name) for name in dict.fromkeys(names) if name)
+
+
+def compare(
+    study: Study, settings: ComparisonSettings | None = None, progress: Progress = silent
+) -> Comparison:
+    """Each variant is analysed as a panel that never had what it leaves out."""
+    settings = settings or ComparisonSettings()
+    variants = settings.variants or (
+        weighting_variants(study, settings.base) + group_variants(study, settings.base)
+    )
+    variants, omitted = variants[:MAX_VARIANTS], variants[MAX_VARIANTS:]
+    rows = []
+    for done, variant in enumerate(variants):
+        progress(done / len(variants), "Comparing settings")
+        part = variant.part_of(study)
+        ids = tuple(e.id for e in part.experts), tuple(q.id for q in part.questions)
+        try:
+            rows.append(Compared(variant, *ids, decision_maker(part, variant.settings)))
+        except StudyError as error:
+            rows.append(Compared(variant, *ids, None, str(error)))
+    return Comparison(tuple(rows), tuple(variant.only for variant in omitted))

@@ -1,0 +1,185 @@
+"""The score table as EXCALIBUR lays it out, and the decision makers."""
+
+from collections.abc import Sequence
+
+from calibration_engine.classical import DecisionMaker, Scores, Weights
+from calibration_engine.classical.assessments import Levels
+from calibration_engine.classical.items import TIE_WIDTH
+from calibration_engine.classical.measures import interval_probabilities
+from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
+from calibration_engine.figures.classical import score_plots
+from calibration_engine.figures.classical.words import (
+    SCORE_COLUMNS,
+    brief,
+    counted,
+    dm_label,
+    interval_labels,
+    listed,
+    name_of,
+    percent,
+)
+from calibration_engine.study import Study
+
+
+def score_sections(study: Study, scores: Scores, names: Names) -> list[Section]:
+    """Everything but the graphs of single questions and experts: see `range_sections`."""
+    experts: list[Block] = [*score_notes(study, scores, names), score_table(scores, names)]
+    makers: list[Block] = [dm_table(scores)]
+    if scores.sweeps:
+        experts += [
+            score_plots.calibration_figure(scores, names),
+            interval_table(scores, names),
+            score_plots.panel_interval_figure(scores, names),
+        ]
+        makers.append(score_plots.significance_figure(scores))
+    makers += dm_quantile_tables(study, scores.chosen or scores.dms["equal"])
+    return [Section("Experts' scores", experts), Section("Decision makers", makers)]
+
+
+def score_notes(study: Study, scores: Scores, names: Names) -> list[Text]:
+    """The outcome in a sentence, and whatever the reader must know to trust it."""
+    dm, seeds = scores.chosen, max(expert.seeds_answered for expert in scores.experts)
+    notes = [
+        Text(_summary(scores, dm, names))
+        if dm
+        else Text(
+            f"{scores.unavailable[scores.settings.key]} There is no decision maker "
+            f"({dm_label(scores.settings).lower()}); the quantiles shown are those of equal weights.",
+            warning=True,
+        )
+    ]
+    warnings, remarks = [], []
+    if scores.limiting_experts:
+        who = listed([name_of(expert, names) for expert in scores.limiting_experts])
+        warnings.append(
+            f"{who} answered only {scores.effective_seeds} of {counted(len(study.seeds), 'seed')}. "
+            f"Everybody's calibration is therefore tested as if on {scores.effective_seeds}, which "
+            "raises the scores and brings them closer together. Leaving them out undoes this."
+        )
+    if seeds and (absent := [e.id for e in scores.experts if not e.seeds_answered]):
+        who = listed([name_of(expert, names) for expert in absent])
+        remarks.append(f"No seed was answered by {who}, who can get no performance weight.")
+    if dm and (open_ := [q.id for i, q in enumerate(study.questions) if not dm.quantiles_of(i)]):
+        warnings.append(
+            f"No expert with a weight answered {listed(open_)}, so the decision maker has no "
+            "distribution there, and its averages leave that out."
+        )
+    if scores.trimmed_questions:
+        warnings.append(
+            f"On {listed(scores.trimmed_questions)}, experts gave different quantiles. Only "
+            "those that all of them gave are used."
+        )
+    if scores.common_levels and any(scores.levels[q] != scores.common_levels for q in study.seeds):
+        remarks.append(
+            "The seeds ask for different quantiles. Calibration uses those that they share: "
+            f"{listed([percent(level) for level in scores.common_levels])}."
+        )
+    if scores.tied_answers:
+        remarks.append(
+            f"Tied quantiles in {counted(scores.tied_answers, 'answer')} would give infinite "
+            f"information. For this analysis they were set apart by at most {percent(TIE_WIDTH)} "
+            "of the answer's width (of the question's span, where all its quantiles are equal)."
+        )
+    if scores.beta_answers:
+        remarks.append(
+            f"Beta answers ({scores.beta_answers:,}) are scored and pooled through their quantiles."
+        )
+    return notes + [Text(text, warning=True) for text in warnings] + [*map(Text, remarks)]
+
+
+def _summary(scores: Scores, dm: DecisionMaker, names: Names) -> str:
+    label = dm_label(dm).lower()
+    kept, total = int((dm.weights > 0).sum()), len(scores.experts)
+    text = f"The decision maker ({label}) pools {kept} of {counted(total, 'expert')}."
+    if dm.kind in (Weights.GLOBAL, Weights.USER) and total > 1:
+        top = int(dm.weights.argmax())
+        name = name_of(scores.experts[top].id, names)
+        text += f" The largest weight is {dm.weights[top]:.0%}, for {name}."
+    equal = scores.dms["equal"]
+    if dm is not equal and dm.combined is not None and equal.combined is not None:
+        text += (
+            f" Its calibration times information is {brief(dm.combined)}, against "
+            f"{brief(equal.combined)} with equal weights."
+        )
+        if dm.kind.by_performance:
+            text += " The same seeds set the weights and score them, which flatters it."
+    return text
+
+
+def score_table(scores: Scores, names: Names, key: str | None = None) -> Table:
+    """With the weights of the chosen DM, or of the one named by `key`."""
+    dm = scores.dms.get(key or scores.settings.key)
+    rows: list[list[Cell]] = [
+        [name_of(e.id, names), e.calibration, e.info_all, e.info_seeds, e.seeds_answered]
+        for e in scores.experts
+    ]
+    columns = ["Expert", *SCORE_COLUMNS, "Seeds answered"]
+    settings = scores.settings
+    note = f"Overshoot {percent(settings.overshoot)}, calibration power {settings.power:g}."
+    if dm is None:
+        return Table("Scores", columns, rows, note)
+    rows.append(["Decision maker", dm.calibration, dm.info_all, dm.info_seeds, sum(dm.bins)])
+    scored = dm.combined is not None
+    unnormalised = [*scores.unnormalised_weights(dm), dm.combined] if scored else [None] * len(rows)
+    shares = [None] * len(rows) if dm.kind is Weights.ITEM else [*dm.weights.tolist(), None]
+    for row, *weights in zip(rows, unnormalised, shares, scores.weights_with_dm(dm), strict=True):
+        row += weights
+    if dm.kind.by_performance:
+        note = f"Significance level {brief(dm.alpha)}. {note}"
+    if dm.kind is Weights.ITEM:
+        note += " Item weights differ from question to question, so one column is empty."
+    columns += ["Unnormalised weight", "Weight without DM", "Weight with DM"]
+    return Table(f"Scores: {dm_label(dm).lower()}", columns, rows, note)
+
+
+def interval_table(scores: Scores, names: Names) -> Table:
+    rows: list[Sequence[Cell]] = [[name_of(e.id, names), *e.bins] for e in scores.experts]
+    seeds = max(expert.seeds_answered for expert in scores.experts)
+    expected = seeds * interval_probabilities(scores.common_levels)
+    rows.append([f"Expected, of {seeds}", *expected.tolist()])
+    columns = ["Expert", *interval_labels(scores.common_levels)]
+    note = "A truth equal to a quantile counts in the interval below it."
+    return Table("Truths in each interval", columns, rows, note)
+
+
+DM_COLUMNS = (*SCORE_COLUMNS, "Calibration × information", "Significance level", "Experts pooled")
+
+
+def dm_cells(dm: DecisionMaker) -> list[Cell]:
+    alpha = dm.alpha if dm.kind.by_performance else None
+    kept = int((dm.weights > 0).sum())
+    return [dm.calibration, dm.info_all, dm.info_seeds, dm.combined, alpha, kept]
+
+
+def dm_table(scores: Scores) -> Table:
+    rows = [[dm_label(dm), *dm_cells(dm)] for dm in scores.dms.values()]
+    reasons = dict.fromkeys(why for key, why in scores.unavailable.items() if key != "user")
+    return Table(
+        "The decision makers' scores", ["Decision maker", *DM_COLUMNS], rows, " ".join(reasons)
+    )
+
+
+def dm_quantile_tables(study: Study, dm: DecisionMaker) -> list[Table]:
+    """One table for each set of levels that the questions have."""
+    groups: dict[Levels, list[Sequence[Cell]]] = {}
+    for q, (question, levels) in enumerate(zip(study.questions, dm.levels, strict=True)):
+        values = dm.quantiles_of(q) or [None] * len(levels)
+        groups.setdefault(levels, []).append([question.id, question.unit, *values, question.truth])
+    return [
+        Table(
+            f"Quantiles: {dm_label(dm).lower()}",
+            ["Question", "Unit", *map(percent, levels), "Truth"],
+            rows,
+            "As in EXCALIBUR, these are not clipped to a question's bounds." * _crosses(study, dm),
+        )
+        for levels, rows in groups.items()
+    ]
+
+
+def _crosses(study: Study, dm: DecisionMaker) -> bool:
+    return any(
+        (question.lower is not None and values[0] < question.lower)
+        or (question.upper is not None and values[-1] > question.upper)
+        for q, question in enumerate(study.questions)
+        if (values := dm.quantiles_of(q))
+    )

@@ -1,0 +1,83 @@
+"""Names and sentences that the Classical Model's sections share."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from calibration_engine.classical import DecisionMaker, Scores, Settings
+from calibration_engine.classical.assessments import Levels
+from calibration_engine.figures.blocks import Names, format_number
+
+SCORE_COLUMNS = ("Calibration", "Information, all", "Information, seeds")
+
+
+def dm_label(dm: DecisionMaker | Settings) -> str:
+    kind = dm.weights if isinstance(dm, Settings) else dm.kind
+    label = f"{kind.capitalize()} weights"
+    if dm.optimised:
+        return f"{label}, optimised"
+    return f"{label}, α = {dm.alpha:g}" if kind.by_performance and dm.alpha else label
+
+
+def name_of(expert: str, names: Names) -> str:
+    return names.get(expert, expert)
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.10g}%"
+
+
+def interval_labels(levels: Levels) -> list[str]:
+    marks = [percent(level) for level in levels]
+    between = [f"{low[:-1]}–{high}" for low, high in pairwise(marks)]
+    return [f"Below {marks[0]}", *between, f"Above {marks[-1]}"]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def listed(words: Sequence[str], most: int = 6) -> str:
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} others"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
+def brief(value: float) -> str:
+    return format_number(value, 3)
+
+
+def expert_sentences(scores: Scores, expert: int) -> list[str]:
+    """One expert's scores in words. They name nobody, so they can go to that expert."""
+    own, levels = scores.experts[expert], scores.common_levels
+    if own.calibration is None or own.info_seeds is None:
+        return ["There is no calibration score, which takes answers to seed questions."]
+    total, below, above = own.seeds_answered, own.bins[0], own.bins[-1]
+    low, high = percent(levels[0]), percent(levels[-1])
+    if len(levels) == 1:
+        sentences = [
+            f"The truth was at or below the {low} quantile for {below} of "
+            f"{counted(total, 'seed')}, where about {total * levels[0]:.1f} would be expected."
+        ]
+    else:
+        sentences = [
+            f"The truth fell between the {low} and {high} quantiles for {total - below - above} "
+            f"of {counted(total, 'seed')}, where about {total * (levels[-1] - levels[0]):.1f} "
+            f"would be expected; it was below for {below} and above for {above}."
+        ]
+    verdict = (
+        "chance alone could well give such counts"
+        if own.calibration >= 0.05
+        else "chance alone would seldom give such counts"
+    )
+    sentences.append(f"The calibration score is {brief(own.calibration)}: {verdict}.")
+    if own.calibration < 0.05 and len(levels) > 1:
+        expected = total * (levels[0] + 1 - levels[-1])
+        if below + above > 2 * expected:
+            side = ", and too high" * (below > 3 * above) + ", and too low" * (above > 3 * below)
+            sentences.append(f"The intervals tend to be too narrow{side}.")
+        elif below + above < expected / 2 and expected >= 3:
+            sentences.append("The intervals tend to be wider than they need be.")
+    sentences.append(
+        f"Information on the seeds is {brief(own.info_seeds)}; narrower intervals score higher."
+    )
+    return sentences
