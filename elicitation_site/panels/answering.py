@@ -15,6 +15,7 @@ import calibration_engine as engine
 from calibration_engine.entry import field_names, read_entry
 from elicitation_site.accounts.models import User
 from elicitation_site.panels import access, changes
+from elicitation_site.panels.actions import common
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import (
     Answer,
@@ -111,12 +112,10 @@ def check_open(actor: User | Expert, round: Round, expert: Expert) -> None:
 
 def lock(expert: Expert) -> Expert:
     """Wait for whatever else is changing the panel, and return the expert as they are now."""
-    panel = Panel.objects.select_for_update().filter(pk=expert.panel_id).first()
-    current = Expert.objects.filter(pk=expert.pk).first()
-    if panel is None or current is None:
-        raise Refused("This expert is no longer on the panel.")
-    current.panel = panel
-    return current
+    try:
+        return common.lock(expert.panel_id).experts.get(pk=expert.pk)
+    except (Panel.DoesNotExist, Expert.DoesNotExist):
+        raise Refused("This expert is no longer on the panel.") from None
 
 
 def save_answer(

@@ -1,6 +1,5 @@
 """The practice round: five facts that few people know exactly. It counts for nothing."""
 
-import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from elicitation_site.panels.models import Expert, Method
 from elicitation_site.room import words
 
 LEVELS = (0.05, 0.5, 0.95)
-_MISS = 1 - (LEVELS[-1] - LEVELS[0])
+CHANCE_OF_A_MISS = 1 - (LEVELS[-1] - LEVELS[0])
 
 
 def _fact(
@@ -59,12 +58,6 @@ def outcome(expert: Expert, question: engine.Question) -> Outcome | None:
 def next_number(expert: Expert) -> int | None:
     numbered = enumerate(QUESTIONS, start=1)
     return next((number for number, each in numbered if each.id not in expert.practice), None)
-
-
-def chance_of_missing(misses: int, count: int) -> float:
-    """How often honest 90% ranges would miss at least this many."""
-    terms = range(misses, count + 1)
-    return sum(math.comb(count, k) * _MISS**k * (1 - _MISS) ** (count - k) for k in terms)
 
 
 @transaction.atomic

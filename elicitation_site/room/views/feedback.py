@@ -3,8 +3,12 @@ from django.shortcuts import render
 
 from elicitation_site.panels import access
 from elicitation_site.panels.models import Expert
+from elicitation_site.room.feedback import feedback_for
+from elicitation_site.room.views.shared import consenting
 
 
 @access.for_expert
+@consenting
 def feedback(request: HttpRequest, expert: Expert) -> HttpResponse:
-    return render(request, "room/feedback.html", {"expert": expert})
+    context = {"expert": expert, "feedback": feedback_for(expert)}
+    return render(request, "room/feedback.html", context)

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 import calibration_engine as engine
 from elicitation_site.panels import access
 from elicitation_site.panels.models import Expert, Method
-from elicitation_site.room import practice
+from elicitation_site.room import advice, practice
 from elicitation_site.room.progress import Progress
 from elicitation_site.room.sheet import Sheet
 from elicitation_site.room.views.shared import consenting
@@ -24,7 +24,7 @@ def overview(request: HttpRequest, expert: Expert) -> HttpResponse:
     """The lesson at first, and the score at the end."""
     outcomes = [each for asked in practice.QUESTIONS if (each := practice.outcome(expert, asked))]
     hits = sum(each.side == "inside" for each in outcomes)
-    luck = practice.chance_of_missing(len(outcomes) - hits, len(outcomes))
+    luck = advice.chance_of_at_least(len(outcomes) - hits, len(outcomes), practice.CHANCE_OF_A_MISS)
     progress = Progress.of(expert)
     context = {
         "expert": expert,
@@ -32,7 +32,7 @@ def overview(request: HttpRequest, expert: Expert) -> HttpResponse:
         "outcomes": outcomes,
         "hits": hits,
         "misses": len(outcomes) - hits,
-        "one_in": f"{float(f'{1 / luck:.2g}'):,.0f}",
+        "one_in": advice.one_in(luck),
         "next_item": progress.next_item if progress else None,
     }
     return render(request, "room/practice.html", context)

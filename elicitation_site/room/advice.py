@@ -1,0 +1,76 @@
+"""What an expert's record of hits and misses says that they should do differently."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from elicitation_site.room.words import percent
+
+# A pattern is pointed out only if chance alone would give it less often than this.
+UNLIKELY = 0.1
+
+
+class Advice(NamedTuple):
+    finding: str
+    remedy: str
+
+
+def chance_of_at_least(times: int, tries: int, probability: float) -> float:
+    """The binomial distribution's upper tail."""
+    if times <= 0:
+        return 1.0
+    # Imported here, so that the server starts without SciPy.
+    from scipy.special import bdtrc
+
+    return float(bdtrc(times - 1, tries, probability))
+
+
+def one_in(probability: float) -> str:
+    """The N of "about 1 time in N", to two digits."""
+    return f"{float(f'{1 / probability:.2g}'):,.0f}"
+
+
+def advice_for(bins: Sequence[int], levels: Sequence[float]) -> list[Advice]:
+    """`bins` counts the truths below, between and above the quantiles at `levels`."""
+    found = [each for each in (_on_width(bins, levels), _on_direction(bins, levels)) if each]
+    return found or [
+        Advice(
+            "Your hits and misses are within what chance would give.",
+            "Keep starting from the extremes. With few questions, a fault has to be large to show.",
+        )
+    ]
+
+
+def _on_width(bins: Sequence[int], levels: Sequence[float]) -> Advice | None:
+    if len(levels) < 2:
+        return None
+    count, misses, stated = sum(bins), bins[0] + bins[-1], levels[-1] - levels[0]
+    record = f"Your {percent(stated)} ranges held {count - misses} of {count} true values"
+    if chance_of_at_least(misses, count, 1 - stated) < UNLIKELY:
+        return Advice(
+            f"Widen your ranges. {record}, where about {round(count * stated)} were expected.",
+            "Before you settle on a range, imagine being told that the truth lies outside it. "
+            "If you can think of a good explanation, move that end outwards.",
+        )
+    if chance_of_at_least(count - misses, count, stated) < UNLIKELY:
+        return Advice(
+            f"You can be bolder. {record}, which is more than they needed to.",
+            "Narrower ranges would tell more, and would score better as long as they stay honest.",
+        )
+    return None
+
+
+def _on_direction(bins: Sequence[int], levels: Sequence[float]) -> Advice | None:
+    middle = min(range(len(levels)), key=lambda index: abs(levels[index] - 0.5))
+    level, count, below = levels[middle], sum(bins), sum(bins[: middle + 1])
+    name = "middle value" if level == 0.5 else f"{percent(level)} quantile"
+    for times, expected, lean, side, way in (
+        (below, level, "high", "below", "lower"),
+        (count - below, 1 - level, "low", "above", "higher"),
+    ):
+        # Either direction could have struck us, so each gets half the allowance.
+        if chance_of_at_least(times, count, expected) < UNLIKELY / 2:
+            return Advice(
+                f"You lean {lean}. The truth was {side} your {name} {times} times in {count}.",
+                f"Look for reasons why the value could be {way} before you give your estimate.",
+            )
+    return None

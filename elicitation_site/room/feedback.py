@@ -1,0 +1,106 @@
+"""An expert's own scores and bias curve. No truth, question or other expert shows in them."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+import calibration_engine as engine
+from calibration_engine import classical, gp
+from calibration_engine.figures.gp import describe
+from calibration_engine.figures.gp.curves import Ruler
+from elicitation_site.analyses.feedback import released_results
+from elicitation_site.panels.models import Expert
+from elicitation_site.room import pictures, words
+from elicitation_site.room.advice import Advice, advice_for
+from elicitation_site.room.axes import Axis, Tick
+
+
+class Interval(NamedTuple):
+    label: str
+    truths: int
+    expected: float
+
+
+@dataclass(frozen=True)
+class BiasPicture:
+    """Polygons in a box of 100 by 100, with no bias half way up."""
+
+    words: str
+    # From the 90% band inwards.
+    bands: list[str]
+    median: str
+    # The bias at the top of the box, in hundredths of the range.
+    reach: int
+    ticks: list[Tick]
+    unit: str
+
+
+@dataclass(frozen=True)
+class Feedback:
+    round_number: int
+    score: classical.ExpertScore
+    intervals: list[Interval]
+    advice: list[Advice]
+    curves: list[BiasPicture]
+    is_computing: bool
+
+    @property
+    def calibration(self) -> str:
+        return words.amount(self.score.calibration or 0, digits=2)
+
+    @property
+    def information(self) -> str:
+        return words.amount(self.score.info_seeds or 0, digits=3)
+
+
+def feedback_for(expert: Expert) -> Feedback | None:
+    """None unless it is released, and an analysis has scored this expert on some seed."""
+    results = released_results(expert)
+    if results is None or results.classical is None:
+        return None
+    scores, calibration = results.classical, results.gp
+    score = next(each for each in scores.experts if each.id == expert.pseudonym)
+    if score.calibration is None:
+        return None
+    curves = [
+        _bias_picture(curve, Ruler.of(results.study, calibration, curve.curve_set).question)
+        for curve in (calibration.experts if calibration else ())
+        if calibration and curve.expert == expert.pseudonym and curve.width_ratio
+    ]
+    return Feedback(
+        round_number=results.analysis.round.number,
+        score=score,
+        intervals=_intervals(score.bins, scores.common_levels),
+        advice=advice_for(score.bins, scores.common_levels),
+        curves=curves,
+        is_computing=results.is_computing,
+    )
+
+
+def _intervals(bins: tuple[int, ...], levels: tuple[float, ...]) -> list[Interval]:
+    names = [words.percent(level) for level in levels]
+    labels = [
+        f"Below your {names[0]} value",
+        *(f"Between {low} and {high}" for low, high in pairwise(names)),
+        f"Above your {names[-1]} value",
+    ]
+    expected = sum(bins) * np.diff([0, *levels, 1])
+    return list(map(Interval, labels, bins, expected.tolist()))
+
+
+def _bias_picture(curve: gp.ExpertCurve, ruler: engine.Question) -> BiasPicture:
+    """Without the expert's answers as dots: their places would be the truths."""
+    bias = 100 * np.asarray(curve.bias, dtype=np.float64)
+    reach = 10 * max(1, int(np.ceil(np.abs(bias).max() / 10)))
+    x, y = 100 * gp.POSITIONS, 50 - 50 * bias / reach
+    middle = len(y) // 2
+    bands = [
+        f"{pictures.points(x, y[row])} {pictures.points(x[::-1], y[-1 - row][::-1])}"
+        for row in range(middle)
+    ]
+    ticks = Axis(*ruler.scaled_bounds, ruler.scale).ticks()
+    return BiasPicture(
+        describe(curve), bands, pictures.points(x, y[middle]), reach, ticks, ruler.unit
+    )
