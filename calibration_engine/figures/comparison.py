@@ -13,7 +13,7 @@ from calibration_engine.figures.comparison_plots import (
 from calibration_engine.study import Study
 from calibration_engine.validation import EQUAL_POOL, RECOMMENDED, Comparison, HeldOut
 from calibration_engine.validation.forecast.words import ADVISED_SEEDS, counted
-from calibration_engine.validation.ranking import Difference, Ranking, mean, rankings
+from calibration_engine.validation.ranking import Difference, mean, rankings
 
 __all__ = [
     "calibration_figure",
@@ -46,20 +46,21 @@ def sections(study: Study, result: Comparison, names: Names) -> list[Section]:
 
 def overview_sections(study: Study, result: Comparison, names: Names) -> list[Section]:
     """All but the section on each seed."""
-    ranked = rankings(study, result)
+    ranked = rankings(result)
     blocks: list[Block] = [Text(sentence) for sentence in verdict(result)]
     if result.pending:
         blocks.append(Text(f"Still to come: {counted(len(result.pending), 'method')}."))
-    for ranking, which in zip(ranked, ("All", "The bounded"), strict=False):
-        title = f"{which} seeds ({ranking.seeds.sum()}), best first"
+    for ranking, which in zip(
+        ranked, ("All seeds", "The seeds that the GP can forecast"), strict=False
+    ):
+        title = f"{which} ({ranking.seeds.sum()}), best first"
         blocks.append(score_table(title, ranking.rows, result, names))
     listed = {row.key for ranking in ranked for row in ranking.rows}
     others = [row for row in result.rows if row.count and row.key not in listed]
     if partial := [row for row in others if row.expert is None]:
-        note = "A GP fit that isn't clean gives no forecast, nor does a DM that nobody enters."
+        note = "Each on the seeds that it could forecast, so these are not ranked."
         blocks.append(score_table("With no forecast for some seeds", partial, result, names, note))
-    blocks.append(Text(HOW_TO_READ))
-    blocks += _absent(result)
+    blocks += [*_rough(result), *_absent(result), Text(HOW_TO_READ)]
     blocks += [difference_figure(result, ranked[-1]), calibration_figure(result)]
     found = [Section("Methods on held-out seeds", blocks)]
     if experts := [row for row in others if row.expert is not None]:
@@ -92,18 +93,10 @@ def verdict(result: Comparison) -> list[str]:
     else:
         judgement = f"on these {seeds}, it is clearly {'better' if gap.mean < 0 else 'worse'}"
     ratio = f"{mean(ours.crps) / mean(pool.crps):.2f} times" if mean(pool.crps) else "above"
-    ranking = Ranking.of(result, np.ones(len(result.seeds), bool))
-    best, level = ranking.rows[0].label, len(ranking.level_with_best)
     return [
         f"The recommended forecast's error (CRPS) is {ratio} the equal pool's; {judgement}. "
         + coverage_sentence(result, RECOMMENDED),
-        f"The lowest error is that of “{best}”. "
-        + (
-            f"There are too few seeds to tell it apart from {level} of the "
-            f"{len(ranking.rows) - 1} other methods, so don't choose among those by rank alone."
-            if level
-            else "It is clearly ahead of every other method."
-        ),
+        *(_best(ranking) for ranking in rankings(result)),
     ]
 
 
@@ -120,6 +113,18 @@ def coverage_sentence(result: Comparison, key: str) -> str:
     return f"{held} ({hits / row.count:.0%}){doubt}."
 
 
+def _best(ranking: Ranking) -> str:
+    count = int(ranking.seeds.sum())
+    where = "all seeds" if ranking.seeds.all() else f"the GP's {counted(count, 'seed')}"
+    best = f"On {where}, the lowest error is that of “{ranking.rows[0].label}”."
+    if level := len(ranking.level_with_best):
+        return (
+            f"{best} There are too few seeds to tell it apart from {level} of the "
+            f"{len(ranking.rows) - 1} other methods, so don't choose among those by rank alone."
+        )
+    return f"{best} It is clearly ahead of every other method."
+
+
 def _cells(row: HeldOut, pool: HeldOut, names: Names) -> list[Cell]:
     cells: list[Cell] = [row.label if row.expert is None else names.get(row.expert, row.expert)]
     cells.append(row.count)
@@ -127,6 +132,12 @@ def _cells(row: HeldOut, pool: HeldOut, names: Names) -> list[Cell]:
         gap = None if row.key == EQUAL_POOL else Difference.of(scores, base)
         cells += [mean(scores), gap and gap.mean, gap and gap.standard_error]
     return [*cells, *(f"{row.coverage(level):.0%}" for level in INTERVALS), row.misses]
+
+
+def _rough(result: Comparison) -> list[Block]:
+    counts = [f"{row.label} ({row.rough} of {row.count})" for row in result.rows if row.rough]
+    text = "Some forecasts come from fits that aren't clean, so these scores are approximate"
+    return [Text(f"{text}: {'; '.join(counts)}.", warning=True)] if counts else []
 
 
 def _absent(result: Comparison) -> list[Block]:

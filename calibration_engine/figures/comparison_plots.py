@@ -17,7 +17,7 @@ NOMINAL = np.linspace(0, 1, 21)
 def calibration_figure(result: Comparison) -> plot.Figure:
     """More lines can't be read, so it draws the best and the worst of the GP variants."""
     rows = [row for row in _methods(result) if row.count]
-    variants = sorted((r for r in rows if r.key.startswith("gp:")), key=lambda r: mean(r.crps))
+    variants = sorted((r for r in rows if r.is_gp), key=lambda r: mean(r.crps))
     keys = [RECOMMENDED, EQUAL_POOL, "log_pool", "global_opt", "item_opt"]
     shown = (
         [row for key in keys for row in rows if row.key == key] + variants[:1] + variants[1:][-1:]
@@ -78,10 +78,10 @@ def _methods(result: Comparison) -> list[HeldOut]:
 
 def _short(row: HeldOut) -> str:
     """A label that fits an axis."""
-    if not row.key.startswith("gp:"):
+    if not row.is_gp:
         return row.label.replace(" weights", "")
-    _, grouping, *rest = row.key.split("-")
-    return ", ".join([row.label.split(" (")[0].replace("Model ", ""), *[grouping, *rest]])
+    _, *options = row.key.split("-")
+    return ", ".join([row.label.split(" (")[0].replace("Model ", ""), *options])
 
 
 def _intervals(low: ArrayLike, high: ArrayLike, name: str, width: float) -> plot.Trace:

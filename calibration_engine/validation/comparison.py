@@ -10,7 +10,14 @@ from calibration_engine.distributions import Distribution
 from calibration_engine.progress import Progress, silent
 from calibration_engine.study import Floats, Study, StudyError
 from calibration_engine.validation.forecast.recommend import answered
-from calibration_engine.validation.methods import DEFAULTS, ComparisonSettings, Method, methods
+from calibration_engine.validation.methods import (
+    DEFAULTS,
+    GP_PREFIX,
+    ComparisonSettings,
+    Method,
+    Rough,
+    methods,
+)
 from calibration_engine.validation.scores import central_level, crps, log_density, yardstick
 
 Mask = NDArray[np.bool_]
@@ -34,8 +41,14 @@ class HeldOut:
     log_density: Floats
     # Of the narrowest central interval that holds the truth.
     level: Floats
+    # How many of the forecasts come from a GP fit that isn't clean.
+    rough: int = 0
     # Why there is no forecast, if there is none at all.
     note: str = ""
+
+    @property
+    def is_gp(self) -> bool:
+        return self.key.startswith(GP_PREFIX)
 
     @property
     def scored(self) -> Mask:
@@ -119,15 +132,20 @@ def _labelled(progress: Progress, method: Method, start: float, length: float) -
 
 def _scored(
     method: Method,
-    forecasts: Iterable[Distribution | None],
+    forecasts: Iterable[Distribution | Rough | None],
     truths: Sequence[float],
     units: Sequence[float],
 ) -> HeldOut:
     quantiles = np.full((len(truths), len(LEVELS)), np.nan)
     scores = np.full((3, len(truths)), np.nan)
+    rough = 0
     for s, (forecast, truth, unit) in enumerate(zip(forecasts, truths, units, strict=True)):
+        if isinstance(forecast, Rough):
+            forecast, rough = forecast.distribution, rough + 1
         if forecast is not None:
             quantiles[s] = forecast.quantiles(LEVELS)
             density = log_density(forecast, truth) + np.log(unit)
             scores[:, s] = crps(forecast, truth) / unit, density, central_level(forecast, truth)
-    return HeldOut(method.key, method.label, method.expert, quantiles, *scores)
+    return HeldOut(
+        method.key, method.label, method.expert, quantiles, scores[0], scores[1], scores[2], rough
+    )

@@ -16,8 +16,19 @@ from calibration_engine.validation.forecast import recommend
 
 RECOMMENDED = "recommended"
 EQUAL_POOL = "linear_pool"
+GP_PREFIX = "gp:"
+
+
+@dataclass(frozen=True)
+class Rough:
+    """From a fit that isn't clean. It is scored all the same, since a model tends to fail on the
+    seeds that surprise it, and leaving those out would flatter it."""
+
+    distribution: Distribution
+
+
 # Gives one forecast for each seed, or None where the method has none.
-Forecaster = Callable[[Progress], Iterable[Distribution | None]]
+Forecaster = Callable[[Progress], Iterable[Distribution | Rough | None]]
 
 
 @dataclass(frozen=True)
@@ -50,7 +61,7 @@ def gp_key(variant: GPSettings) -> str:
         "hierarchical" if variant.hierarchical else "independent",
         "stated" if variant.stated_uncertainty else "means",
     ]
-    return "gp:" + "-".join(parts if variant.random_effect else [*parts, "fixed"])
+    return GP_PREFIX + "-".join(parts if variant.random_effect else [*parts, "fixed"])
 
 
 def expert_key(expert: str) -> str:
@@ -148,8 +159,9 @@ def _decision_maker(
 
 def _calibrated(
     study: Study, seeds: Sequence[int], variant: GPSettings, progress: Progress
-) -> list[Distribution | None]:
-    """A posterior that isn't clean is no forecast."""
-    posteriors = gp.leave_one_out(study, variant, progress)
-    found = {each.question: each.distribution for each in posteriors if each.diagnostics.clean}
+) -> list[Distribution | Rough | None]:
+    found = {
+        each.question: each.distribution if each.diagnostics.clean else Rough(each.distribution)
+        for each in gp.leave_one_out(study, variant, progress)
+    }
     return [found.get(study.questions[q].id) for q in seeds]

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from calibration_engine.study import Floats, Study
+from calibration_engine.study import Floats
 from calibration_engine.validation.comparison import Comparison, HeldOut, Mask
 
 
@@ -64,11 +64,10 @@ def mean(scores: Floats) -> float:
     return float(scores[~np.isnan(scores)].mean())
 
 
-def rankings(study: Study, result: Comparison) -> list[Ranking]:
-    """One on all seeds, and one on the bounded seeds if more methods can take part there."""
-    bounded = {question.id for question in study.questions if question.is_bounded}
+def rankings(result: Comparison) -> list[Ranking]:
+    """One on all seeds, and if the GP forecasts only some of them, one on those."""
     found = [Ranking.of(result, np.ones(len(result.seeds), bool))]
-    seeds = np.array([seed in bounded for seed in result.seeds])
-    if seeds.any() and len((narrower := Ranking.of(result, seeds)).rows) > len(found[0].rows):
-        found.append(narrower)
+    seeds = np.any([row.scored & row.is_gp for row in result.rows], axis=0)
+    if seeds.any() and not seeds.all():
+        found.append(Ranking.of(result, seeds))
     return found

@@ -75,6 +75,7 @@ def _as_json(row: HeldOut, pool: HeldOut) -> dict[str, object]:
         "log_density_minus_pool": Difference.of(row.log_density, pool.log_density),
         "coverage": {f"{100 * level:.0f}": row.coverage(level) for level in INTERVALS},
         "misses": row.misses,
+        "not_clean": row.rough,
         "note": row.note,
         "by_seed": {"quantiles": row.quantiles, "crps": row.crps, "log_density": row.log_density},
     }
