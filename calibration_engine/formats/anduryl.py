@@ -114,7 +114,9 @@ def _convert(value: Any, kind: type[T], place: Place) -> T:
     try:
         return msgspec.convert(value, kind, strict=False)
     except (msgspec.ValidationError, UnicodeError) as error:
-        raise FileError.at(place, f"This is not as Anduryl writes it: {error}.") from None
+        raise FileError.at(
+            place, f"This is not as Anduryl writes it: {short(str(error))}."
+        ) from None
 
 
 def _key(id: str, place: Place, known: Register) -> tuple[str, Place]:
@@ -222,7 +224,9 @@ def write_tables(study: Study, log: Log) -> tuple[bytes, bytes]:
     for expert, row in zip(experts, study.answers, strict=True):
         for item, answer in zip(items, row, strict=True):
             values = (
-                map(number, answer.values) if isinstance(answer, Quantiles) else ["NaN"] * len(levels)
+                map(number, answer.values)
+                if isinstance(answer, Quantiles)
+                else ["NaN"] * len(levels)
             )
             assessments.append([expert, item, *values])
     questions = [["ItemID", "Realization", "Scale", "Question", "Unit"]]

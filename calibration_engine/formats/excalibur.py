@@ -209,7 +209,8 @@ def _one_line(text: str, log: Log) -> str:
 
 def _short_ids(ids: list[str], width: int, log: Log) -> list[str]:
     """Cut to width, and still all different. Those that fit stay as they are."""
-    cut = [_one_line(id, log)[:width].strip() for id in ids]
+    cut = [_one_line(id, log) for id in ids]
+    cut = [id if len(id) <= width else id.replace(" ", "")[:width] for id in cut]
     counts = Counter(cut)
     keep = [bool(new) and (new == id or counts[new] == 1) for id, new in zip(ids, cut, strict=True)]
     taken = set(compress(cut, keep))

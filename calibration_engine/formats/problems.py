@@ -90,5 +90,6 @@ def some(names: Sequence[str], limit: int = 8) -> str:
 
 
 def short(text: str) -> str:
-    text = " ".join(text[:200].split())
+    """A file's own words, fit for a message."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text[:200]).split())
     return text if len(text) <= 80 else f"{text[:80]}…"

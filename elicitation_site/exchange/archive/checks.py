@@ -1,0 +1,145 @@
+"""What an archive's rows must mean, beyond having the right types."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import msgspec
+from django.core.validators import validate_email
+from django.db import models
+
+from calibration_engine import Study, StudyError, classical, gp, validation
+from calibration_engine.codec import unpack
+from calibration_engine.formats.problems import FileError, Log, Place
+from calibration_engine.study import MAX_MAGNITUDE, check_levels
+from elicitation_site.analyses import parts
+from elicitation_site.analyses.models import Analysis, FrozenStudy, Job
+from elicitation_site.analyses.results import GP, LABELS
+from elicitation_site.analyses.settings import AnalysisSettings
+from elicitation_site.panels.actions.evidence import _type_of
+from elicitation_site.panels.actions.panels import time_zones
+from elicitation_site.panels.models import Answer, Evidence, Expert, Method, Panel, Question, Round
+
+RESULT_TYPES: dict[str, type] = {
+    "classical": classical.Scores,
+    "forecast": validation.Recommendation,
+    "gp": gp.Calibration,
+    "comparison": validation.Comparison,
+    "variants": validation.Comparison,
+    "robustness": classical.Robustness,
+    "discrepancy": classical.Discrepancy,
+    "updating": classical.Updating,
+    "validation": classical.Validation,
+    "random_experts": classical.RandomExperts,
+    "weightings": classical.Comparison,
+}
+# What `codec.unpack` raises on bytes that aren't its own.
+_UNREADABLE = (msgspec.DecodeError, ValueError, TypeError, RecursionError)
+
+
+def _require(condition: object, message: str) -> None:
+    if not condition:
+        raise StudyError(message)
+
+
+def _panel(panel: Panel, log: Log) -> None:
+    check_levels(tuple(panel.levels))
+    _require(panel.methods and set(panel.methods) <= set(Method), "Its methods are unknown.")
+    if panel.time_zone and panel.time_zone not in time_zones():
+        log.note("This install doesn't know the panel's time zone, and will use its own.")
+        panel.time_zone = ""
+
+
+def _expert(expert: Expert, log: Log) -> None:
+    _require(expert.number >= 1, "Experts are numbered from 1.")
+    _require(0 <= (expert.user_weight or 0) <= MAX_MAGNITUDE, "Its weight is impossible.")
+    if expert.email:
+        validate_email(expert.email)
+
+
+def _question(question: Question, log: Log) -> None:
+    _require(question.code, "It has no code.")
+    question.to_engine()
+
+
+def _evidence(evidence: Evidence, log: Log) -> None:
+    # The type decides how it is served, so the archive's word isn't taken for it.
+    evidence.content_type = _type_of(bytes(evidence.content))
+
+
+def _round(round: Round, log: Log) -> None:
+    _require(round.number >= 1, "Rounds are numbered from 1.")
+
+
+def _answer(answer: Answer, log: Log) -> None:
+    if given := answer.to_engine():
+        answer.question.to_engine().check_answer(given)
+
+
+def check_histories(answers: Iterable[Answer]) -> None:
+    histories = defaultdict(list)
+    for answer in answers:
+        slot = answer.round.number, answer.expert.number, answer.question.code
+        histories[slot].append((answer.revision, answer.is_latest))
+    for saves in histories.values():
+        flags = [is_latest for _, is_latest in sorted(saves)]
+        if not flags[-1] or any(flags[:-1]):
+            message = "Of an answer's saves, the last and no other must be marked as the latest."
+            raise FileError.at(Place("answer.json"), message)
+
+
+def _study(frozen: FrozenStudy, log: Log) -> None:
+    try:
+        study = frozen.to_engine()
+        answers = {
+            (expert.id, question.id): answer
+            for expert, row in zip(study.experts, study.answers, strict=True)
+            for question, answer in zip(study.questions, row, strict=True)
+            if answer is not None
+        }
+    except StudyError:
+        raise
+    except _UNREADABLE:
+        raise StudyError("Its study is damaged.") from None
+    Study.of(study.experts, study.questions, answers)
+    # Later analyses reuse a study by its digest.
+    digest = hashlib.sha256(frozen.content).hexdigest()
+    truths = {question.id: question.truth for question in study.questions}
+    _require((digest, truths) == (frozen.digest, frozen.truths), "Its study was altered.")
+
+
+def _analysis(analysis: Analysis, log: Log) -> None:
+    AnalysisSettings.from_json(analysis.settings)
+    _require(analysis.study.round is analysis.round, "Its study is of another round.")
+    _require(analysis.headline_method in (*LABELS, GP), "Its headline method is unknown.")
+
+
+def _job(job: Job, log: Log) -> None:
+    # Other kinds, such as reports, hold files that would be served as they are.
+    _require(job.kind in parts.NAMES, "It is not a part of an analysis.")
+    assert job.analysis
+    settings = AnalysisSettings.from_json(job.analysis.settings)
+    parts.checked_arguments(job.kind, job.arguments, settings)
+    if not job.is_done:
+        job.result = None
+        return
+    try:
+        unpack(job.result or b"", RESULT_TYPES[job.kind])
+    except _UNREADABLE:
+        job.state = Job.State.WAITING
+        note = "Results that this version can't read will be computed again, for analysis"
+        log.note(note, str(job.analysis.number))
+
+
+CHECKS: dict[type[models.Model], Callable[[Any, Log], None]] = {
+    Panel: _panel,
+    Expert: _expert,
+    Question: _question,
+    Evidence: _evidence,
+    Round: _round,
+    Answer: _answer,
+    FrozenStudy: _study,
+    Analysis: _analysis,
+    Job: _job,
+}

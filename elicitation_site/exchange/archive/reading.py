@@ -1,0 +1,132 @@
+"""An archive is a stranger's file: every value is checked before any is stored."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any
+
+import msgspec
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from calibration_engine import StudyError
+from calibration_engine.formats import FileError
+from calibration_engine.formats.files import File, Unpacker, megabytes
+from calibration_engine.formats.problems import Log, Place, short
+from elicitation_site.exchange.archive import schema
+from elicitation_site.exchange.archive.checks import CHECKS, check_histories
+from elicitation_site.panels.models import Answer, Panel
+
+Rows = dict[type[models.Model], dict[int, Any]]
+
+
+@dataclass(frozen=True)
+class Archive:
+    """Unsaved rows that refer to each other, by model and by their id in the archive."""
+
+    rows: Rows
+    notes: tuple[str, ...]
+
+    @property
+    def panel(self) -> Panel:
+        panel: Panel = next(iter(self.rows[Panel].values()))
+        return panel
+
+
+def is_archive(file: File) -> bool:
+    """Names stand unpacked in a zip file, so this needs no unpacking."""
+    return file.is_zip and schema.MANIFEST.encode() in file.data
+
+
+def read_archive(file: File) -> Archive:
+    if len(file.data) > schema.MAX_BYTES:
+        message = f"An archive holds up to {megabytes(schema.MAX_BYTES)}."
+        raise FileError.at(Place(file.name), message)
+    members = Unpacker(schema.MAX_UNPACKED_BYTES, schema.MAX_MEMBERS).members(file)
+    manifest = _decode(members, schema.MANIFEST, schema.Manifest)
+    if manifest.format != schema.FORMAT:
+        raise FileError.at(
+            Place(file.name),
+            f"The archive has format {short(str(manifest.format))}, and this install reads format "
+            f"{schema.FORMAT}. Upgrade Calibrant to import it.",
+        )
+    log, blobs = Log(), _Blobs(members)
+    log.note(
+        "Experts get new links, which you need to hand out again. You become the panel's only "
+        "facilitator, and can invite the others and its managers."
+    )
+    rows: Rows = {}
+    for table in schema.TABLES:
+        rows[table.model] = _read_table(table, blobs, rows, log)
+        if log.problems:
+            raise FileError(log.problems)
+    check_histories(rows[Answer].values())
+    return Archive(rows, log.sentences())
+
+
+class _Blobs:
+    """Rows may share a blob, and each copy counts against the limit."""
+
+    def __init__(self, members: dict[str, bytes]) -> None:
+        self.members, self.left = members, schema.MAX_UNPACKED_BYTES
+
+    def get(self, name: str) -> bytes:
+        if name not in self.members:
+            raise StudyError(f"The archive lacks {short(name)}.")
+        self.left -= len(self.members[name])
+        if self.left < 0:
+            message = f"The archive unpacks to more than {megabytes(schema.MAX_UNPACKED_BYTES)}."
+            raise FileError.at(Place(), message)
+        return self.members[name]
+
+
+def _decode(members: dict[str, bytes], name: str, kind: Any) -> Any:
+    if name not in members:
+        raise FileError.at(Place(name), "It is missing from the archive.")
+    try:
+        return msgspec.json.decode(members[name], type=kind)
+    except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+        raise FileError.at(Place(name), f"It is damaged: {short(str(error))}.") from None
+
+
+def _read_table(table: schema.Table, blobs: _Blobs, earlier: Rows, log: Log) -> dict[int, Any]:
+    listed = Annotated[  # type: ignore[valid-type]
+        list[table.row_type],  # type: ignore[name-defined]
+        msgspec.Meta(min_length=int(table.model is Panel), max_length=table.limit),
+    ]
+    made: dict[int, Any] = {}
+    for number, row in enumerate(_decode(blobs.members, table.file, listed), start=1):
+        try:
+            if row.id in made:
+                raise StudyError("Its id stands twice.")
+            values = {f.name: _value(f, getattr(row, f.name), blobs, earlier) for f in table.fields}
+            made[row.id] = table.model(**values)
+            if check := CHECKS.get(table.model):
+                check(made[row.id], log)
+        except FileError:
+            raise
+        except StudyError as error:
+            log.problem(Place(table.file, number), str(error))
+        except ValidationError as error:
+            log.problem(Place(table.file, number), short(" ".join(error.messages)))
+    return made
+
+
+def _value(column: Any, value: Any, blobs: _Blobs, earlier: Rows) -> Any:
+    if value is None:
+        return None
+    if column.is_relation:
+        if value not in earlier[column.related_model]:
+            raise StudyError(f"Its {column.name} is not in the archive.")
+        return earlier[column.related_model][value]
+    if isinstance(column, models.BinaryField):
+        return blobs.get(value)
+    if isinstance(column, models.JSONField):
+        text = msgspec.json.encode(value)
+        if len(text) > 500_000 or b"\\u0000" in text.replace(b"\\\\", b""):
+            raise StudyError(f"Its {column.name} is too long, or holds a null character.")
+        return msgspec.to_builtins(value)
+    if isinstance(value, str) and "\0" in value:
+        raise StudyError(f"Its {column.name} holds a null character.")
+    if isinstance(value, datetime) and not 1900 < value.year < 9999:
+        raise StudyError(f"Its {column.name} is not a possible time.")
+    return value

@@ -1,0 +1,194 @@
+"""What an archive holds: a zip file with a manifest, one JSON file for each table, and blobs.
+
+Fields are listed by name, so that a new secret can't slip in. A test fails until a new model or
+field is either listed or left out with a reason. A field that an older archive lacks takes its
+default; for any other change, raise FORMAT and teach the reader the older one.
+"""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+import msgspec
+from django.db import models
+
+import calibration_engine as engine
+from elicitation_site.analyses.models import Analysis, FrozenStudy, Job, StoredFit
+from elicitation_site.panels.actions.experts import MAX_TAG_LENGTH, MAX_TAGS
+from elicitation_site.panels.actions.rounds import MAX_ROUNDS
+from elicitation_site.panels.models import (
+    Answer,
+    AuditEntry,
+    Evidence,
+    Expert,
+    Membership,
+    Panel,
+    Participation,
+    Query,
+    Question,
+    QuestionVersion,
+    Round,
+)
+from elicitation_site.panels.models.answer import Draft
+
+FORMAT = 1
+MANIFEST = "calibrant-archive.json"
+# Below the largest request that the server takes.
+MAX_BYTES = 125_000_000
+MAX_UNPACKED_BYTES = 400_000_000
+MAX_MEMBERS = 50_000
+
+_Count = Annotated[int, msgspec.Meta(ge=0, le=10**9)]
+_Entry = dict[str, str]
+_ACCOUNT = "Accounts belong to an install. The audit trail says who did what."
+_LINK = "Links belong to an install, and new ones are made."
+_WORKERS = "It describes this install's workers."
+
+
+class Manifest(msgspec.Struct):
+    format: int
+    written_at: datetime
+
+
+@dataclass(frozen=True)
+class Table:
+    model: type[models.Model]
+    # The lookup that leads from a row to its panel.
+    path: str
+    listed: str
+    # What its JSON fields hold.
+    shapes: dict[str, Any] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    limit: int = 2_000_000
+
+    @property
+    def file(self) -> str:
+        return f"{self.model._meta.model_name}.json"
+
+    @cached_property
+    def fields(self) -> list[Any]:
+        return [self.model._meta.get_field(name) for name in (*self.listed.split(), *self.shapes)]
+
+    @cached_property
+    def row_type(self) -> type[msgspec.Struct]:
+        """Rows refer to each other by `id`, which means nothing outside the archive."""
+        columns = [
+            (each.name, self._type_of(each))
+            if each.is_relation or not (each.has_default() or each.blank or each.null)
+            else (each.name, self._type_of(each), msgspec.field(default_factory=each.get_default))
+            for each in self.fields
+        ]
+        return msgspec.defstruct(
+            "Row", [("id", int), *columns], kw_only=True, forbid_unknown_fields=True
+        )
+
+    def _type_of(self, column: Any) -> Any:
+        kind: Any
+        if column.name in self.shapes:
+            return self.shapes[column.name]
+        if column.is_relation:
+            return int
+        if column.choices:
+            kind = Literal[tuple(value for value, _ in column.choices)]
+        elif isinstance(column, models.CharField | models.TextField):
+            kind = Annotated[str, msgspec.Meta(max_length=column.max_length or 100_000)]
+        elif isinstance(column, models.IntegerField):
+            kind = _Count
+        else:
+            kind = {
+                "BinaryField": str,
+                "BooleanField": bool,
+                "DateTimeField": Annotated[datetime, msgspec.Meta(tz=True)],
+                "FloatField": float,
+            }[column.get_internal_type()]
+        return kind | None if column.null else kind
+
+
+# Each comes after those that it refers to.
+TABLES = (
+    Table(
+        Panel,
+        "pk",
+        "title description consent_text has_practice time_zone is_simulated "
+        "feedback_released_at revision created_at",
+        {"levels": list[float], "methods": list[str], "retired_numbers": list[_Count]},
+        limit=1,
+    ),
+    Table(
+        Expert,
+        "panel",
+        "panel number name email group user_weight link_revoked_at consented_at "
+        "agrees_to_be_named name_erasure_asked_at name_erased_at answers_erasure_asked_at "
+        "answers_erased_at",
+        {
+            "tags": Annotated[
+                list[Annotated[str, msgspec.Meta(max_length=MAX_TAG_LENGTH)]],
+                msgspec.Meta(max_length=MAX_TAGS),
+            ],
+            "practice": dict[str, _Entry],
+        },
+        {"token": _LINK, "invited_at": _LINK},
+        engine.study.MAX_EXPERTS,
+    ),
+    Table(
+        Question,
+        "panel",
+        "panel code position text background unit scale lower upper truth truth_source "
+        "truth_shown_at projected_truth curve_set sum_set version",
+        {"levels": list[float]},
+        {"key": _LINK},
+        engine.study.MAX_QUESTIONS,
+    ),
+    Table(
+        QuestionVersion,
+        "question__panel",
+        "question number text background replaced_at needs_confirmation",
+    ),
+    Table(Evidence, "question__panel", "question name description content_type content"),
+    Table(Round, "panel", "panel number opened_at closed_at deadline", limit=MAX_ROUNDS),
+    Table(Participation, "round__panel", "round expert deadline reminded_at finished_at"),
+    Table(
+        Answer,
+        "round__panel",
+        "round expert question question_version revision is_latest method rationale source "
+        "request_id sequence saved_at",
+        {"entry": _Entry, "distribution": engine.Answer | None},
+        {"entered_by": _ACCOUNT},
+    ),
+    Table(Query, "round__panel", "round expert question message asked_at reply answered_at"),
+    Table(AuditEntry, "panel", "panel at actor action"),
+    Table(
+        FrozenStudy,
+        "round__panel",
+        "round format content digest revision",
+        {"truths": dict[str, float | None]},
+        limit=5000,
+    ),
+    Table(
+        Analysis,
+        "panel",
+        "panel round study number title created_at recomputed_at published_at withdrawn_at "
+        "headline_method headline_reason",
+        {"settings": dict[str, Any]},
+        {"created_by": _ACCOUNT},
+        limit=1000,
+    ),
+    Table(
+        Job,
+        "panel",
+        "panel analysis kind state share_done error is_refused result result_version "
+        "created_at finished_at",
+        {"arguments": dict[str, int | float]},
+        dict.fromkeys(
+            ["queue", "attempt", "reminders", "step", "sent_at", "heartbeat_at"], _WORKERS
+        ),
+        limit=20_000,
+    ),
+)
+
+LEFT_OUT: dict[type[models.Model], str] = {
+    Membership: _ACCOUNT,
+    Draft: "It is not an answer yet, and only its expert may see it.",
+    StoredFit: "It is a cache: the analysis's random seed gives the same fit again.",
+}

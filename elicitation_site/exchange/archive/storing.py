@@ -1,0 +1,35 @@
+from django.db import DataError, IntegrityError, transaction
+
+from calibration_engine.formats import FileError
+from calibration_engine.formats.problems import Place
+from elicitation_site.accounts.models import User
+from elicitation_site.analyses import parts
+from elicitation_site.analyses.jobs import Queue
+from elicitation_site.analyses.models import Job
+from elicitation_site.exchange.archive import schema
+from elicitation_site.exchange.archive.reading import Archive
+from elicitation_site.panels.models import Panel, Role
+
+
+@transaction.atomic
+def store_archive(archive: Archive, title: str, facilitator: User) -> Panel:
+    """As a new panel. This uses the archive's rows up."""
+    panel = archive.panel
+    panel.title = title
+    jobs = list(archive.rows[Job].values())
+    for job in jobs:
+        job.queue = Queue.FITTING
+    for table in schema.TABLES:
+        rows = list(archive.rows[table.model].values())
+        if table.model is Job:
+            rows = [job for job in jobs if not job.is_unfinished]
+        try:
+            table.model._default_manager.bulk_create(rows, batch_size=1000)
+        except (DataError, IntegrityError):
+            message = "It is damaged: rows repeat each other, or hold impossible values."
+            raise FileError.at(Place(table.file), message) from None
+    panel.memberships.create(user=facilitator, role=Role.FACILITATOR)
+    for job in jobs:
+        if job.is_unfinished:
+            parts.start(job.analysis, job.analysis.study.to_engine(), job.kind, job.arguments)
+    return panel

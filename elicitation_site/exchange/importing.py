@@ -1,0 +1,108 @@
+"""Files become a new panel: first `examine`, which stores nothing, and then `import_panel`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+
+from django.core.exceptions import PermissionDenied, ValidationError
+from django.core.files.uploadedfile import UploadedFile
+from django.core.validators import validate_email
+from django.db import transaction
+from django.db.models import F
+
+from calibration_engine.formats import Contents, Details, FileError, Person, Problem, read_files
+from calibration_engine.formats.files import File
+from calibration_engine.study import MAX_EXPERTS
+from elicitation_site.accounts.models import User
+from elicitation_site.exchange.archive import Archive, is_archive, read_archive, store_archive
+from elicitation_site.panels import changes
+from elicitation_site.panels.actions.common import assign, counted
+from elicitation_site.panels.actions.experts import MAX_TAG_LENGTH, MAX_TAGS
+from elicitation_site.panels.models import Expert, Panel, Question
+from elicitation_site.panels.models.expert import pseudonym_for
+from elicitation_site.panels.studies import panel_from
+
+Found = Contents | Archive
+
+
+def files_of(uploads: Sequence[UploadedFile]) -> list[File]:
+    return [File(upload.name or "file", upload.read()) for upload in uploads]
+
+
+def examine(actor: User, files: Sequence[File], skip_faulty: bool = False) -> Found:
+    """What the files hold, or a FileError with every problem."""
+    if not actor.can_create_panels:
+        raise PermissionDenied
+    if len(files) == 1 and is_archive(files[0]):
+        return read_archive(files[0])
+    contents = read_files(files, skip_faulty)
+    if faults := list(_unfit_for_a_panel(contents)):
+        raise FileError([Problem("", None, "", fault) for fault in faults])
+    return contents
+
+
+def suggested_title(found: Found, files: Sequence[File]) -> str:
+    if isinstance(found, Archive):
+        return found.panel.title
+    return PurePosixPath(files[0].name).stem.replace("_", " ").strip()[:200] or "Imported study"
+
+
+@transaction.atomic
+def import_panel(actor: User, found: Found, title: str) -> Panel:
+    """`found` comes from `examine`."""
+    if not actor.can_create_panels:
+        raise PermissionDenied
+    titled = Panel()
+    assign(titled, {"title": title}, ["title"])
+    if isinstance(found, Archive):
+        panel = store_archive(found, titled.title, actor)
+        changes.record(panel, actor, "Imported the panel from an archive, with its audit trail")
+        return panel
+    study = found.study
+    panel = panel_from(study, titled.title, actor)
+    _describe_experts(panel, found)
+    _describe_questions(panel, found)
+    # The notes aren't recorded: they may name experts.
+    size = f"{counted(len(study.experts), 'expert')}, {counted(len(study.questions), 'question')}"
+    changes.record(panel, actor, f"Imported the panel ({found.format}): {size}")
+    return panel
+
+
+def _unfit_for_a_panel(contents: Contents) -> Iterator[str]:
+    owners: dict[str, str] = {}
+    for expert in contents.study.experts:
+        if len(expert.tags) > MAX_TAGS or any(len(tag) > MAX_TAG_LENGTH for tag in expert.tags):
+            yield f"Give {expert.id} at most {MAX_TAGS} tags, of up to {MAX_TAG_LENGTH} characters."
+        if email := contents.people.get(expert.id, Person()).email:
+            owner = owners.setdefault(email.casefold(), expert.id)
+            if owner != expert.id:
+                yield f"{owner} and {expert.id} have the same e-mail address, {email}."
+            try:
+                validate_email(email)
+            except ValidationError:
+                yield f"The e-mail address of {expert.id}, {email}, is not valid."
+
+
+def _describe_experts(panel: Panel, contents: Contents) -> None:
+    """So far, each is named by their ID in the files."""
+    experts = list(panel.experts.all())
+    numbers = {pseudonym_for(number): number for number in range(1, 2 * MAX_EXPERTS)}
+    fields = ["name", "email"] if contents.people else []
+    # IDs that are pseudonyms already, as in our own exports, must not name somebody else.
+    if all(expert.name in numbers for expert in experts):
+        panel.experts.update(number=F("number") + 2 * MAX_EXPERTS)
+        fields.append("number")
+    for expert in experts:
+        person = contents.people.get(expert.name, Person())
+        expert.number = numbers.get(expert.name, expert.number)
+        expert.name, expert.email = person.name or expert.name, person.email
+    if fields:
+        Expert.objects.bulk_update(experts, fields, batch_size=200)
+
+
+def _describe_questions(panel: Panel, contents: Contents) -> None:
+    questions = list(panel.questions.all()) if contents.details else []
+    for question in questions:
+        details = contents.details.get(question.code, Details())
+        question.background, question.truth_source = details.background, details.source
+        question.sum_set = details.sum_set
+    Question.objects.bulk_update(questions, ["background", "truth_source", "sum_set"], 200)

@@ -1,0 +1,45 @@
+"""A simulated panel with something in every table that an archive holds."""
+
+from datetime import timedelta
+
+from django.core.files.base import ContentFile
+from django.utils import timezone
+
+from calibration_engine.simulate import Design, simulate
+from elicitation_site.analyses import actions as analyses
+from elicitation_site.analyses.jobs import run_job
+from elicitation_site.analyses.models import Job
+from elicitation_site.analyses.settings import AnalysisSettings
+from elicitation_site.panels.actions import evidence, queries, questions, rounds
+from elicitation_site.panels.answering import Submission, save_answer
+from elicitation_site.panels.studies import panel_from
+
+
+def make_full_panel(facilitator):
+    design = Design(experts=3, groups=2, seeds=5, targets=1, levels=(0.05, 0.5, 0.95), upper=100)
+    panel = panel_from(simulate(design).study, "Lake survey, =1+1", facilitator)
+    panel.description, panel.time_zone, panel.is_simulated = "Ålands 魚", "Europe/Helsinki", True
+    panel.save()
+    first, expert, target = panel.rounds.get(), panel.experts.first(), panel.questions.last()
+    expert.name, expert.email, expert.tags = "First ecologist", "first@example.org", ["north"]
+    expert.consented_at, expert.practice = timezone.now(), {"P1": {"q50": "0,5"}}
+    expert.save()
+
+    evidence.add_evidence(facilitator, target, ContentFile(b"%PDF-1.4 survey", "survey.pdf"))
+    queries.query_answer(facilitator, first, expert, target, "Is this in per cent?")
+    rounds.close_round(facilitator, first)
+    questions.edit_question(facilitator, target, confirm_again=False, text="Share of old pike")
+    second = rounds.open_round(facilitator, panel, timezone.now() + timedelta(days=30))
+    second.participations.create(expert=expert, finished_at=timezone.now())
+    for replaces, median in enumerate(["20,5", "30"]):
+        entry = {"q5": "10", "q50": median, "q95": "60"}
+        saved = Submission("quantiles", entry, "Fewer are landed", replaces=replaces)
+        save_answer(expert, expert, target, 2, saved)
+
+    first.refresh_from_db()
+    analysis = analyses.analyse(facilitator, first, AnalysisSettings(with_gp=False), "First look")
+    while job := Job.objects.filter(state="waiting").first():
+        run_job(job.pk, job.attempt)
+    analyses.publish(facilitator, analysis)
+    panel.refresh_from_db()
+    return panel
