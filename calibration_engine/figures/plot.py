@@ -82,7 +82,11 @@ def axis(
         "gridcolor": GRID,
         "zeroline": False,
         "automargin": True,
-        "exponentformat": "power",
+        # Superscripts would need inline styles, which the Content-Security-Policy forbids.
+        "exponentformat": "e",
+        "minexponent": 7,
+        "separatethousands": True,
+        "minorloglabels": "complete",
         "showticklabels": ticks,
         "showgrid": ticks,
     }

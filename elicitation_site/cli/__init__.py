@@ -1,6 +1,7 @@
 """The `calibrant` command. Each command's module is imported only when it runs."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -37,6 +38,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     try:
         return int(arguments.run(arguments) or 0)
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush to it again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (StudyError, OSError) as error:
         print(f"calibrant: {error}", file=sys.stderr)
         return 1
