@@ -17,7 +17,7 @@ from elicitation_site.analyses import parts
 from elicitation_site.analyses.models import Analysis, FrozenStudy, Job
 from elicitation_site.analyses.results import GP, LABELS
 from elicitation_site.analyses.settings import AnalysisSettings
-from elicitation_site.panels.actions.evidence import _type_of
+from elicitation_site.panels.actions.evidence import type_of
 from elicitation_site.panels.actions.panels import time_zones
 from elicitation_site.panels.models import Answer, Evidence, Expert, Method, Panel, Question, Round
 
@@ -65,7 +65,7 @@ def _question(question: Question, log: Log) -> None:
 
 def _evidence(evidence: Evidence, log: Log) -> None:
     # The type decides how it is served, so the archive's word isn't taken for it.
-    evidence.content_type = _type_of(bytes(evidence.content))
+    evidence.content_type = type_of(bytes(evidence.content))
 
 
 def _round(round: Round, log: Log) -> None:

@@ -23,7 +23,7 @@ def add_evidence(
     if file.size > MAX_MEGABYTES * 2**20:
         raise ValidationError({"file": f"The file is larger than {MAX_MEGABYTES} MB."})
     content = file.read()
-    evidence = Evidence(question=question, content=content, content_type=_type_of(content))
+    evidence = Evidence(question=question, content=content, content_type=type_of(content))
     texts = {"name": (file.name or "evidence")[-200:], "description": description}
     assign(evidence, texts, texts)
     if evidence.content_type.startswith("image/") and not evidence.description:
@@ -52,7 +52,7 @@ def copy_evidence(copies: Mapping[int, Question]) -> None:
         evidence.save(force_insert=True)
 
 
-def _type_of(content: bytes) -> str:
+def type_of(content: bytes) -> str:
     """By the content: the name and the type that the browser sends prove nothing."""
     from PIL import Image
 
