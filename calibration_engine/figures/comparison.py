@@ -13,7 +13,7 @@ from calibration_engine.figures.comparison_plots import (
 from calibration_engine.study import Study
 from calibration_engine.validation import EQUAL_POOL, RECOMMENDED, Comparison, HeldOut
 from calibration_engine.validation.forecast.words import ADVISED_SEEDS, counted
-from calibration_engine.validation.ranking import Difference, mean, rankings
+from calibration_engine.validation.ranking import Difference, Ranking, mean, rankings
 
 __all__ = [
     "calibration_figure",
