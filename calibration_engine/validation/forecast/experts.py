@@ -14,9 +14,10 @@ from calibration_engine.study import Floats
 from calibration_engine.validation.forecast.answers import Answers, Seed, by_expert
 from calibration_engine.validation.forecast.probability import normalised
 
-# The bias's standard deviation, and its prior.
+# The bias's standard deviation. On bounded questions all are equally likely, which lies between
+# the paper's wide prior and none. Elsewhere a bias is less likely to carry over.
 AMPLITUDES = np.array([0.0, 0.25, 0.5, 1.0, 2.0, 4.0])
-AMPLITUDE_LOG_PRIOR = np.log([0.4, 0.2, 0.17, 0.13, 0.07, 0.03])
+AMPLITUDE_LOG_PRIOR = {True: np.zeros(6), False: np.log([0.4, 0.2, 0.17, 0.13, 0.07, 0.03])}
 # The prior that an expert's noise is as large as it looks counts as this many seeds.
 PRIOR_SEEDS = 4
 # An error counts as no more than this many times the expert's usual one.
@@ -75,6 +76,7 @@ def fit_experts(seeds: Sequence[Seed], experts: int) -> Callable[[int | None], E
     squares = PRIOR_SEEDS + (errors**2).sum(axis=0) - (mean * moments).sum(axis=2)
     log_determinant = np.linalg.slogdet(precision)[1]
     counts = PRIOR_SEEDS + answered.sum(axis=0)
+    log_prior = AMPLITUDE_LOG_PRIOR[seeds[0].answers.scale.question.is_bounded]
 
     def without(seed: int | None) -> Experts:
         # A seed comes out exactly by the Sherman–Morrison formula.
@@ -86,7 +88,7 @@ def fit_experts(seeds: Sequence[Seed], experts: int) -> Callable[[int | None], E
         means = mean - gain * missed[..., None]
         noise = np.maximum(squares - missed**2 * kept, PRIOR_SEEDS) / (counts - out)
         evidence = -(log_determinant + np.log(kept) + (counts - out) * np.log(noise)) / 2
-        shares = normalised(evidence.T + AMPLITUDE_LOG_PRIOR).T
+        shares = normalised(evidence.T + log_prior).T
         bias = np.einsum("ae,aei->ei", shares, means)
         within = np.einsum("ae,aeij->eij", shares * noise, covariance)
         within += np.einsum("ae,aei,aej->eij", shares * noise / kept, gain, gain)

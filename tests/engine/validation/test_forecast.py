@@ -200,7 +200,7 @@ def test_the_bias_curve_is_that_of_a_dense_gaussian_process(monkeypatch):
     kernels = np.multiply.outer(experts.AMPLITUDES**2, np.exp(-((1.6 * (x - x[:, None])) ** 2)))
     evidence = [stats.multivariate_t(shape=k + noise, df=4).pdf(errors) for k in kernels]
     curves = [k @ np.linalg.solve(k + noise, errors) for k in kernels]
-    expected = np.average(curves, axis=0, weights=evidence * np.exp(experts.AMPLITUDE_LOG_PRIOR))
+    expected = np.average(curves, axis=0, weights=evidence)
     design = np.vstack([experts.features(s.answers, np.array([s.truth])) for s in seeds])
     assert np.abs(expected).max() > 0.5
     assert design @ experts.fit_experts(seeds, 1)(None).bias[0] == pytest.approx(expected, abs=0.02)
