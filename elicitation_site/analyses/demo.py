@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from django.db import transaction
+from django.db.models import F
 
 from calibration_engine import Expert, Quantiles, Study
 from calibration_engine.simulate import Design, simulate
@@ -56,7 +57,10 @@ def load_demo(facilitator: User) -> Panel:
     panel.description, panel.is_simulated = DESCRIPTION, True
     panel.save(update_fields=["description", "is_simulated"])
     panel.questions.exclude(truth=None).update(truth_source="Simulated stock assessment")
-    for role, _, reason in EXPERTS:
+    # Pseudonyms were drawn by lot. In order, they make every demo give the same numbers.
+    panel.experts.update(number=F("number") + 1_000_000)
+    for number, (role, _, reason) in enumerate(EXPERTS, start=1):
+        panel.experts.filter(name=role).update(number=number)
         answers = Answer.objects.filter(round__panel=panel, expert__name=role, question__truth=None)
         answers.update(rationale=f"(Simulated.) {reason}")
     changes.record(panel, facilitator, "Loaded the simulated demo")

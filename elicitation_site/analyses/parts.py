@@ -1,13 +1,12 @@
 """The parts of an analysis. Each is one call of the engine, made by one job."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
-from django.db import IntegrityError, transaction
+from django.db import transaction
 
 from calibration_engine import Study, StudyError, classical, gp, validation
 from calibration_engine.codec import pack, unpack
@@ -60,9 +59,10 @@ def _fit(study: Study, settings: gp.Settings, run: Run, progress: Progress) -> g
     if stored := fits.filter(key=key).first():
         return unpack(bytes(stored.content), gp.Fit)
     fit = gp.fit(study, settings, progress)
-    # The study may have been erased meanwhile, and then the fit must not be kept.
-    with suppress(IntegrityError), transaction.atomic():
-        run.analysis.study.fits.create(key=key, content=pack(fit))
+    with transaction.atomic():
+        # An erasure meanwhile has deleted this job, and then the fit must not be kept.
+        if run.beat():
+            run.analysis.study.fits.create(key=key, content=pack(fit))
     fits.filter(pk__in=list(fits.order_by("-pk").values_list("pk", flat=True)[FITS_KEPT:])).delete()
     return fit
 
@@ -107,6 +107,19 @@ PARTS = (
     _part("weightings", "Weightings and groups side by side", _weightings),
 )
 NAMES = tuple(part.name for part in PARTS)
+RESULT_TYPES: dict[str, type] = {
+    "classical": classical.Scores,
+    "forecast": validation.Recommendation,
+    "gp": gp.Calibration,
+    "comparison": validation.Comparison,
+    "variants": validation.Comparison,
+    "robustness": classical.Robustness,
+    "discrepancy": classical.Discrepancy,
+    "updating": classical.Updating,
+    "validation": classical.Validation,
+    "random_experts": classical.RandomExperts,
+    "weightings": classical.Comparison,
+}
 # What one click computes. The others come on demand.
 USUAL = NAMES[:4]
 # The Classical Model's settings that one part reads, and that can be chosen when asking for it.

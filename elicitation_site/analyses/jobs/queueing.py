@@ -10,9 +10,9 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from elicitation_site import celery
 from elicitation_site.analyses.jobs.kinds import KINDS, Queue
 from elicitation_site.analyses.models import Analysis, Job
-from elicitation_site.celery import app
 
 TASK = "analyses.run_job"
 RESEND_WHEN_IDLE = timedelta(seconds=5)
@@ -99,6 +99,6 @@ def sweep() -> None:
 
 def _send(job_id: int, attempt: int, queue: str) -> None:
     try:
-        app.send_task(TASK, (job_id, attempt), queue=queue, retry=False, ignore_result=True)
+        celery.app.send_task(TASK, (job_id, attempt), queue=queue, retry=False, ignore_result=True)
     except Exception as error:
         logger.warning("The broker did not take job %s, so the sweep will: %s", job_id, error)

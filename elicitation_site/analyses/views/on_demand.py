@@ -7,7 +7,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from calibration_engine import Study, classical, validation
+from calibration_engine import Study
 from calibration_engine.figures import classical as figures
 from calibration_engine.figures import comparison
 from calibration_engine.figures.blocks import Names, Section
@@ -29,7 +29,6 @@ from elicitation_site.panels.views.common import posted, submit
 class Offer:
     label: str
     purpose: str
-    result: type
     sections: Callable[[Study, Any, Names], list[Section]]
 
 
@@ -38,37 +37,31 @@ CHECKS = {
         "Robustness",
         "Does the decision maker hang on a few seeds or experts? It is computed again without "
         "each of them, or without every set of up to k.",
-        classical.Robustness,
         figures.robustness_sections,
     ),
     "validation": Offer(
         "Out of sample",
         "Do performance weights beat equal weights on seeds that they were not trained on?",
-        classical.Validation,
         figures.validation_sections,
     ),
     "random_experts": Offer(
         "Random experts",
         "Do these experts differ by more than shuffling their answers would make them?",
-        classical.RandomExperts,
         figures.random_expert_sections,
     ),
     "discrepancy": Offer(
         "Discrepancy",
         "Who disagrees with the decision maker, and on which questions?",
-        classical.Discrepancy,
         figures.discrepancy_sections,
     ),
     "updating": Offer(
         "Bayesian updating",
         "What do the experts' quantiles become once corrected for where the truths fell?",
-        classical.Updating,
         figures.updating_sections,
     ),
     "weightings": Offer(
         "Weightings and groups",
         "How does the decision maker change with the kind of weights, and from group to group?",
-        classical.Comparison,
         figures.comparison_sections,
     ),
 }
@@ -76,7 +69,6 @@ VARIANTS = Offer(
     "All twelve GP variants",
     "Models 1, 2 and 3, with and without hierarchy and stated uncertainty, each scored on hidden "
     "seeds. This takes a while, and rows appear as they finish.",
-    validation.Comparison,
     comparison.overview_sections,
 )
 METHODS = {"methods": "This analysis's methods", "seeds": "Each seed", "variants": VARIANTS.label}
@@ -123,7 +115,10 @@ def _offered(
     form = CheckForm(parts.ARGUMENTS.get(part, ()), posted(request), initial=initial)
     if submit(request, form, compute):
         return redirect(request.get_full_path())
-    names, result = names_for(request, results), results.load(part, offer.result, partial=True)
+    names, result = (
+        names_for(request, results),
+        results.load(part, parts.RESULT_TYPES[part], partial=True),
+    )
     return show_part(
         request,
         results,

@@ -1,0 +1,176 @@
+"""Publication, and the erasure that alone can change a published analysis."""
+
+from dataclasses import replace
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from calibration_engine import classical, gp
+from calibration_engine.codec import pack
+from elicitation_site.analyses import actions, live
+from elicitation_site.analyses.models import FrozenStudy, Job, StoredFit
+from elicitation_site.analyses.notices import notices, standing
+from elicitation_site.panels.actions import withdrawal
+from elicitation_site.panels.changes import Refused
+from elicitation_site.panels.studies import study_of
+
+EVERYTHING = ("classical", "forecast", "gp")
+
+
+def test_the_headline_is_the_recommended_forecast(facilitator, lake, analysed, reload):
+    results = analysed(lake)
+    actions.publish(facilitator, results.analysis)
+    results = reload(results)
+    assert list(lake.analyses.published()) == [results.analysis]
+    assert results.headline("T1") is results.forecast.target("T1").distribution
+    assert lake.audit_trail.first().action == "Published analysis 1: Recommended forecast"
+
+
+def test_another_headline_needs_a_reason(facilitator, lake, analysed, reload):
+    results = analysed(lake)
+    with pytest.raises(ValidationError, match="Say why"):
+        actions.publish(facilitator, results.analysis, "item_opt", "  ")
+    actions.publish(facilitator, results.analysis, "item_opt", "The protocol prescribes it.")
+    results = reload(results)
+    expected = results.classical.dms["item_opt"].quantiles_of(results.index["T1"])
+    assert results.headline("T1").quantiles([0.05, 0.5, 0.95]) == pytest.approx(expected)
+    assert next(iter(results.distributions("T1"))) == "DM, item weights, optimised"
+
+
+def test_a_method_that_leaves_a_target_out_cannot_be_the_headline(
+    facilitator, make_panel, analysed
+):
+    panel = make_panel(experts=1)
+    panel.questions.filter(code="T2").update(upper=None)
+    results = analysed(panel, EVERYTHING)
+    assert results.distribution("gp", "T1")
+    with pytest.raises(ValidationError, match="covers every target"):
+        actions.publish(facilitator, results.analysis, "gp", "It is the paper's.")
+
+
+def test_an_analysis_under_way_cannot_be_published(facilitator, lake):
+    with pytest.raises(Refused, match="still being computed"):
+        actions.publish(facilitator, actions.analyse_latest(facilitator, lake))
+
+
+def test_a_fit_that_is_not_clean_is_withheld_and_cannot_be_published(
+    facilitator, make_panel, analysed, reload, client_of
+):
+    results = analysed(make_panel(experts=1), EVERYTHING)
+    unclean = replace(results.gp, diagnostics=gp.Diagnostics(rhat=1.2, effective_size=30))
+    Job.objects.filter(kind="gp").update(result=pack(unclean))
+    results = reload(results)
+    assert results.gp is None
+    assert "GP Model 3" not in results.distributions("T1")
+    assert "did not converge" in notices(results, {})[-1].text
+    with pytest.raises(Refused, match="isn't clean"):
+        actions.publish(facilitator, results.analysis)
+    page = client_of(facilitator).get(results.analysis.get_absolute_url() + "bias/").text
+    assert "1.2000" in page
+    assert "Bias of" not in page
+    again = actions.analyse_again(facilitator, results.analysis, reseed=True)
+    assert again.settings["gp"]["seed"] == results.settings.gp.seed + 1
+
+
+def test_a_published_analysis_does_not_change(facilitator, lake, analysed):
+    analysis = analysed(lake).analysis
+    actions.publish(facilitator, analysis)
+    for change in (
+        lambda: actions.publish(facilitator, analysis, "equal", "On second thoughts."),
+        lambda: actions.compute(facilitator, analysis, "comparison"),
+        lambda: actions.delete(facilitator, analysis),
+    ):
+        with pytest.raises(Refused):
+            change()
+    assert analysed(lake).analysis != analysis
+
+
+def test_a_later_publication_supersedes_until_it_is_withdrawn(facilitator, lake, analysed, reload):
+    first, second = analysed(lake), analysed(lake, group="G1")
+    actions.publish(facilitator, first.analysis)
+    actions.publish(facilitator, second.analysis)
+    assert (reload(first).successor, reload(second).successor) == (second.analysis, None)
+    actions.withdraw(facilitator, second.analysis)
+    assert not reload(first).is_superseded
+    assert list(lake.analyses.published()) == [first.analysis]
+    with pytest.raises(Refused, match="was withdrawn"):
+        actions.publish(facilitator, second.analysis)
+
+
+def stored_id(expert):
+    """With its length in front, since Expert A is also the start of Expert AB."""
+    return pack(expert.pseudonym)
+
+
+def stored_bytes():
+    rows = [(FrozenStudy, "content"), (StoredFit, "content"), (Job, "result")]
+    values = (v for model, field in rows for v in model.objects.values_list(field, flat=True))
+    return b"".join(bytes(value) for value in values if value)
+
+
+def test_erased_answers_leave_every_study_and_the_analyses_are_computed_again(
+    facilitator, make_panel, analysed, reload, revise, work
+):
+    panel = make_panel(experts=2)
+    earlier = analysed(panel, EVERYTHING)
+    actions.publish(facilitator, earlier.analysis)
+    revise(panel, "E2", "T1", (1, 2, 4))
+    later = analysed(panel)
+    later.analysis.jobs.create(panel=panel, kind="report", state="done", result=b"A report")
+    live.follow(panel.rounds.get())
+    work()
+    expert = panel.experts.get(name="E1")
+    assert stored_id(expert) in stored_bytes()
+
+    withdrawal.erase_answers(facilitator, expert)
+    assert stored_id(expert) not in stored_bytes()
+    assert b"A report" not in stored_bytes()
+    work()
+    assert stored_id(expert) not in stored_bytes()
+    earlier, later = reload(earlier), reload(later)
+    assert pack(later.classical) == pack(classical.score(study_of(panel.rounds.get())))
+    assert (earlier.analysis.is_published, len(earlier.gp.experts)) == (True, 1)
+    assert (earlier.is_stale, later.is_stale) == (True, False)
+    assert "computed again without them" in standing(earlier)[0].text
+
+
+def test_an_erasure_during_a_fit_keeps_the_fit_out_of_the_database(
+    facilitator, make_panel, analysed, monkeypatch
+):
+    panel, fit = make_panel(experts=2), gp.fit
+    expert = panel.experts.get(name="E1")
+
+    def fit_then_erase(*arguments):
+        fitted = fit(*arguments)
+        withdrawal.erase_answers(facilitator, expert)
+        return fitted
+
+    monkeypatch.setattr(gp, "fit", fit_then_erase)
+    analysed(panel, ("gp",))
+    assert stored_id(expert) not in stored_bytes()
+
+
+def test_erasing_the_only_expert_leaves_an_analysis_that_says_so(
+    facilitator, make_panel, analysed, work, client_of
+):
+    panel = make_panel(experts=1)
+    analysis = analysed(panel).analysis
+    withdrawal.erase_answers(facilitator, panel.experts.get())
+    work()
+    assert "No answers are left" in client_of(facilitator).get(analysis.get_absolute_url()).text
+
+
+def test_an_erased_name_leaves_titles_reasons_and_frozen_questions(
+    facilitator, lake, analysed, reload, work
+):
+    lake.experts.filter(name="E1").update(name="Harbourmaster Quay")
+    lake.questions.filter(code="T1").update(text="The catch that Harbourmaster Quay reported")
+    results = analysed(lake, title="As Harbourmaster Quay asked")
+    actions.publish(facilitator, results.analysis, "equal", "Harbourmaster Quay insisted.")
+    scores = pack(results.classical)
+    withdrawal.erase_name(facilitator, lake.experts.get(name="Harbourmaster Quay"))
+    work()
+    results = reload(results)
+    assert b"Quay" not in stored_bytes()
+    assert "Quay" not in results.analysis.title + results.analysis.headline_reason
+    assert pack(results.classical) == scores
