@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db import transaction
-from django.db.models import Q
 from django.utils import timezone
 
 import calibration_engine as engine
 from calibration_engine.entry import field_names, read_entry
 from elicitation_site.accounts.models import User
-from elicitation_site.panels import access, changes
-from elicitation_site.panels.actions import common
+from elicitation_site.panels import access, changes, rows
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import (
     Answer,
@@ -84,13 +82,14 @@ def check_wording(submission: Submission, question: Question) -> None:
 
 def allowed_methods(question: Question) -> list[str]:
     """The panel's, less Beta where there are no bounds. Quantiles, if that leaves none."""
-    usable = [m for m in Method.values if m != Method.BETA or question.to_engine().is_bounded]
-    return [m for m in question.panel.methods if m in usable] or [Method.QUANTILES.value]
+    bounded = question.to_engine().is_bounded
+    usable = [method for method in question.panel.methods if bounded or method != Method.BETA]
+    return usable or [Method.QUANTILES.value]
 
 
 def deadline_of(round: Round, expert: Expert) -> datetime | None:
-    own = Participation.objects.filter(round=round, expert=expert).values_list("deadline")
-    return next((deadline for (deadline,) in own), None) or round.deadline
+    own = rows.first(Participation, "round_id = %s AND expert_id = %s", round.pk, expert.pk)
+    return own.deadline if own and own.deadline else round.deadline
 
 
 def check_open(actor: User | Expert, round: Round, expert: Expert) -> None:
@@ -112,10 +111,12 @@ def check_open(actor: User | Expert, round: Round, expert: Expert) -> None:
 
 def lock(expert: Expert) -> Expert:
     """Wait for whatever else is changing the panel, and return the expert as they are now."""
-    try:
-        return common.lock(expert.panel_id).experts.get(pk=expert.pk)
-    except (Panel.DoesNotExist, Expert.DoesNotExist):
-        raise Refused("This expert is no longer on the panel.") from None
+    panel = rows.first(Panel, "id = %s", expert.panel_id, lock=True)
+    current = rows.first(Expert, "id = %s", expert.pk)
+    if panel is None or current is None:
+        raise Refused("This expert is no longer on the panel.")
+    current.panel = panel
+    return current
 
 
 def save_answer(
@@ -185,21 +186,23 @@ class _Slot:
         cls, expert: Expert, question: Question, round_number: int, submission: Submission
     ) -> "_Slot":
         expert = lock(expert)
-        try:
-            round = expert.panel.rounds.get(number=round_number)
-            slot = cls(round, expert, expert.panel.questions.get(pk=question.pk), submission)
-        except (Round.DoesNotExist, Question.DoesNotExist):
-            raise Refused("The panel has no such round or question.") from None
-        place = {"round": round, "expert": expert, "question": question}
-        wanted = Q(is_latest=True)
-        if submission.request_id:
-            wanted |= Q(request_id=submission.request_id, sequence__gte=submission.sequence)
-        for answer in Answer.objects.filter(wanted, **place).order_by("revision"):
+        panel = expert.panel
+        round = rows.first(Round, "panel_id = %s AND number = %s", panel.pk, round_number)
+        current = rows.first(Question, "panel_id = %s AND id = %s", panel.pk, question.pk)
+        if round is None or current is None:
+            raise Refused("The panel has no such round or question.")
+        current.panel = panel
+        slot = cls(round, expert, current, submission)
+        here = "round_id = %s AND expert_id = %s AND question_id = %s"
+        place = (round.pk, expert.pk, question.pk)
+        wanted = f"{here} AND (is_latest OR request_id = %s AND sequence >= %s) ORDER BY revision"
+        request = (submission.request_id or None, submission.sequence)
+        for answer in rows.select(Answer, wanted, *place, *request):
             slot.latest = answer
             if slot.overtaken_by(answer) or (slot.is_own(answer) and slot.matches(answer)):
                 slot.repeated = answer if answer.sequence >= submission.sequence else None
         if submission.draft is not None:
-            slot.draft = Draft.objects.filter(**place).first()
+            slot.draft = rows.first(Draft, here, *place)
         return slot
 
     def is_own(self, saved: Answer | Draft) -> bool:
@@ -240,7 +243,7 @@ class _Slot:
         if not current or current.to_engine() != distribution:
             changes.touch(question.panel_id)
         if latest:
-            Answer.objects.filter(pk=latest.pk).update(is_latest=False)
+            rows.update(Answer, latest.pk, "is_latest = FALSE")
         facilitator = actor if isinstance(actor, User) else None
         if facilitator:
             action = f"Entered {self.expert.pseudonym}'s answer to {question.code} from paper"

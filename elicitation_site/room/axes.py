@@ -14,6 +14,7 @@ from elicitation_site.room.words import amount
 
 # A bound joins the axis if the values then still fill this share of it.
 _LEAST_SHARE = 0.12
+_LEAST_WIDTH = 1e-250
 # About how many characters fit across a phone.
 _CHARACTERS = 36
 
@@ -43,6 +44,7 @@ class Axis:
         scaled = question.scale.forward(values)
         first, last = float(scaled.min()), float(scaled.max())
         width = max(last - first, 1e-9 * abs(last)) if last > first else abs(last) / 5 or 1.0
+        width = max(width, _LEAST_WIDTH)
         lower, upper = question.scaled_bounds
         if width >= _LEAST_SHARE * (upper - lower):
             return cls(lower, upper, question.scale)
@@ -74,7 +76,7 @@ class Axis:
                 powers = range(math.floor(first), math.ceil(last) + 1)
                 values = (digit * 10.0**power for power in powers for digit in leading)
                 return [value for value in values if low * 0.999 <= value <= high * 1.001]
-        rough = max((high - low) / count, 1e-300)
+        rough = (high - low) / count
         unit = 10.0 ** math.floor(math.log10(rough))
         spacing = next(unit * times for times in (1, 2, 2.5, 5, 10, 20) if unit * times >= rough)
         return _multiples(spacing, low, high)

@@ -61,7 +61,7 @@ def density(reading: Reading, question: engine.Question, truth: float | None = N
     shown = [*stated.values, *reading.edges, *([] if truth is None else [truth])]
     axis = Axis.around(shown, question, margin=0.05 if reading.edges else 0.3)
     edges = np.linspace(axis.low, axis.high, _CELLS + 1)
-    reached = shape.scaled_cdf(edges)
+    reached = np.clip(shape.scaled_cdf(edges), 0, 1)
     if axis.low == question.scaled_bounds[0]:
         reached[0] = 0
     masses = np.diff(reached)
@@ -92,14 +92,15 @@ def sketch(stated: engine.Quantiles, question: engine.Question) -> engine.Distri
     scores = np.array([NormalDist().inv_cdf(level) for level in stated.levels])
     steps, rises = np.diff(scores), np.diff(values)
     slopes = _slopes(rises / steps)
-    piece = np.clip(np.searchsorted(scores, _SCORES) - 1, 0, len(steps) - 1)
-    t = np.clip((_SCORES - scores[piece]) / steps[piece], 0, 1)
+    grid = np.union1d(_SCORES, scores)
+    piece = np.clip(np.searchsorted(scores, grid) - 1, 0, len(steps) - 1)
+    t = np.clip((grid - scores[piece]) / steps[piece], 0, 1)
     bend = steps[piece] * t * (1 - t) * (slopes[piece] * (1 - t) - slopes[piece + 1] * t)
     curve = values[piece] + rises[piece] * t * t * (3 - 2 * t) + bend
     lower, upper = question.scaled_bounds
-    curve -= _tail(slopes[0] * np.maximum(scores[0] - _SCORES, 0), values[0] - lower)
-    curve += _tail(slopes[-1] * np.maximum(_SCORES - scores[-1], 0), upper - values[-1])
-    return engine.Distribution(np.maximum.accumulate(curve), _LEVELS)
+    curve -= _tail(slopes[0] * np.maximum(scores[0] - grid, 0), values[0] - lower)
+    curve += _tail(slopes[-1] * np.maximum(grid - scores[-1], 0), upper - values[-1])
+    return engine.Distribution(np.maximum.accumulate(curve), np.interp(grid, _SCORES, _LEVELS))
 
 
 def _slopes(secants: Floats) -> Floats:
@@ -116,7 +117,7 @@ def _tail(reach: Floats, room: float) -> Floats:
     """Bent so that it never passes a bound that is `room` away."""
     if np.isinf(room):
         return reach
-    return room * np.tanh(reach / room) if room > 0 else np.zeros_like(reach)
+    return room * np.tanh(np.minimum(reach, 20 * room) / room) if room > 0 else 0 * reach
 
 
 def ranges(rows: Sequence[tuple[Sequence[float], str, str]], question: engine.Question) -> Ranges:

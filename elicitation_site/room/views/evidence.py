@@ -9,7 +9,7 @@ from django.utils.http import content_disposition_header
 
 from elicitation_site.panels import access
 from elicitation_site.panels.models import Evidence, Expert, Panel
-from elicitation_site.room.views.shared import PICTURE_TYPES, consenting
+from elicitation_site.room.views.shared import PICTURE_TYPES, consenting, question_of
 
 
 @access.for_expert
@@ -18,7 +18,7 @@ def for_expert(
     request: HttpRequest, expert: Expert, question_key: UUID, number: int
 ) -> HttpResponse:
     """By its place in the question: its id or file name could give a seed away."""
-    question = get_object_or_404(expert.panel.questions, key=question_key)
+    question = question_of(expert, question_key)
     ids = dict(enumerate(question.evidence.values_list("pk", flat=True), start=1))
     if number not in ids or not expert.panel.rounds.exists():
         raise Http404

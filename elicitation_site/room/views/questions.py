@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -19,7 +19,7 @@ from elicitation_site.panels.models import Answer, Expert, Question
 from elicitation_site.room import actions, saving, words
 from elicitation_site.room.group import group_before
 from elicitation_site.room.progress import Item, Progress, summary_of, typed_entry
-from elicitation_site.room.views.shared import QuestionPage, consenting, sheet_for
+from elicitation_site.room.views.shared import QuestionPage, consenting, question_of, sheet_for
 
 # Rationales run to 10,000 characters each.
 LONG_TEXTS_A_PAGE = 15
@@ -56,7 +56,7 @@ def question(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpRe
 @require_POST
 def save(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpResponse:
     """Replies after the commit, so that "Saved" is true."""
-    asked = get_object_or_404(expert.panel.questions, key=question_key)
+    asked = question_of(expert, question_key)
     return JsonResponse(asdict(saving.submit(expert, expert, asked, request.POST)))
 
 
@@ -64,7 +64,7 @@ def save(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpRespon
 @consenting
 @require_POST
 def live(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpResponse:
-    asked = get_object_or_404(expert.panel.questions, key=question_key)
+    asked = question_of(expert, question_key)
     sheet = saving.sheet_from(request.POST, asked)
     changes = sheet.live()
     if asked.sum_set and (progress := Progress.of(expert)):
@@ -110,7 +110,7 @@ def group(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpRespo
 @require_POST
 def reply(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpResponse:
     """One reply answers all that is open about the question."""
-    asked = get_object_or_404(expert.panel.questions, key=question_key)
+    asked = question_of(expert, question_key)
     try:
         for query in expert.queries.filter(question=asked, answered_at=None):
             actions.reply(expert, query, request.POST.get("reply", "").replace("\r\n", "\n"))

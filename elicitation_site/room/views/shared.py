@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import wraps
 from typing import Any
+from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from elicitation_site.accounts.models import User
-from elicitation_site.panels import answering
+from elicitation_site.panels import answering, rows
 from elicitation_site.panels.access import View
 from elicitation_site.panels.models import Answer, Expert, Question
 from elicitation_site.panels.models.answer import Draft
@@ -33,6 +34,14 @@ def consenting(view: View) -> View:
         return view(request, expert, **arguments)
 
     return guarded
+
+
+def question_of(expert: Expert, key: UUID) -> Question:
+    question = rows.first(Question, 'panel_id = %s AND "key" = %s', expert.panel_id, key.hex)
+    if question is None:
+        raise Http404
+    question.panel = expert.panel
+    return question
 
 
 def sheet_for(question: Question, saved: Answer | Draft | None = None, method: str = "") -> Sheet:

@@ -1,0 +1,54 @@
+"""Private feedback."""
+
+import re
+
+import pytest
+from scipy.stats import chi2
+
+from elicitation_site.analyses.actions import analyse
+from elicitation_site.analyses.jobs import run_job
+from elicitation_site.panels.actions import rounds, truths
+from elicitation_site.room.advice import advice_for
+
+LEVELS = (0.05, 0.5, 0.95)
+
+
+@pytest.mark.parametrize(
+    ("bins", "findings"),
+    [
+        ((1, 4, 5, 0), ["Your hits and misses are within"]),
+        ((3, 2, 2, 3), ["Widen your ranges. Your 90% ranges held 4 of 10"]),
+        ((0, 1, 8, 1), ["You lean low. The truth was above your middle value 9 times in 10"]),
+        ((6, 4, 0, 0), ["Widen", "You lean high"]),
+        ((0, 15, 15, 0), ["You can be bolder"]),
+    ],
+)
+def test_advice_names_only_what_chance_would_not_explain(bins, findings):
+    advice = advice_for(bins, LEVELS)
+    assert all(a.finding.startswith(start) for a, start in zip(advice, findings, strict=True))
+
+
+def test_feedback_waits_for_its_release_and_holds_only_ones_own_scores(
+    visitor, other_expert, panel, facilitator, first_round, store_answer
+):
+    for number in range(10):
+        truth = 20.375 + 5 * number
+        question = panel.questions.create(
+            code=f"S{number}", text=f"Stock {number}", lower=0, upper=100, truth=truth
+        )
+        middle = round(truth) + (12 if number < 4 else 2)
+        store_answer(first_round, visitor.expert, question, (middle - 5, middle, middle + 5))
+        store_answer(first_round, other_expert, question, (1, 50 - number, 99))
+    rounds.close_round(facilitator, first_round)
+    for job in analyse(facilitator, first_round).jobs.filter(kind__in=["classical", "gp"]):
+        run_job(job.pk, job.attempt)
+    assert "Not released yet" in visitor.read("feedback")
+
+    truths.release_feedback(facilitator, panel)
+    page = visitor.read("feedback")
+    # 2 × 10 × (0.4 ln(0.4 / 0.05) + 0.6 ln(0.6 / 0.45)) = 20.088
+    assert f">{chi2.sf(20.088, 3):.2g}<" in page
+    assert "held 6 of 10" in page
+    assert "Overestimates" in page
+    assert page.count('<polygon class="band"') == 3
+    assert not re.search(r"\.375|Stock \d|Second ecologist|Expert B", page)
