@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from calibration_engine.formats.problems import Log
+from calibration_engine.formats.problems import MAX_PROBLEMS, Log
 from calibration_engine.numbers import Percent, decimal_mark, read_number, spell
 from calibration_engine.study import StudyError
 
@@ -64,7 +64,7 @@ def as_numbers(
     cells: Sequence[Cell], elsewhere: Callable[[], str | None], log: Log, bound: bool = False
 ) -> list[Number]:
     """A column's numbers. Where it doesn't show its decimal mark, `elsewhere` is asked."""
-    distinct = set(cells)
+    distinct = dict.fromkeys(cells)
     texts = [cell for cell in distinct if isinstance(cell, str) and cell]
     numbers: dict[Cell, Number] = {cell: cell for cell in distinct if not isinstance(cell, str)}
     numbers[""] = None
@@ -81,8 +81,14 @@ def as_numbers(
             texts = []
     if decimal == ",":
         log.note("Commas in numbers were read as decimal commas, and points as thousands marks.")
+    faults = 0
     for text in texts:
+        # Reading will have stopped before it gets this far.
+        if faults > MAX_PROBLEMS:
+            numbers[text] = Faulty("Too many cells in this column are not numbers.")
+            continue
         numbers[text] = _as_number(as_text(text), decimal, log, bound)
+        faults += isinstance(numbers[text], Faulty)
     return list(map(numbers.__getitem__, cells))
 
 

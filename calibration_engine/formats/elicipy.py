@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from calibration_engine.formats.cells import keyword
 from calibration_engine.formats.draft import Draft
-from calibration_engine.formats.problems import FileError, short
+from calibration_engine.formats.problems import FileError
 from calibration_engine.formats.sheets import Table
 from calibration_engine.formats.wide import question_columns
+from calibration_engine.numbers import spell
 
 _PREFIXES = {"seed": "S", "target": "T"}
 
@@ -38,7 +39,7 @@ def read_questionnaire(table: Table, draft: Draft) -> Questionnaire:
     if "idx" not in words:
         raise FileError.at(table.heading(), "There is no column headed IDX.")
     kinds = [keyword(cell) for cell in table.cells(words.index("questtype"))]
-    numbers = table.texts(words.index("idx"))
+    numbers = _indices(table, words.index("idx"))
     labels = table.texts(words.index("label")) if "label" in words else numbers
     titles = table.texts(words.index("shortq"))
     questionnaire = Questionnaire({kind: {} for kind in _PREFIXES})
@@ -48,9 +49,9 @@ def read_questionnaire(table: Table, draft: Draft) -> Questionnaire:
         if kind not in _PREFIXES:
             place = table.place(index, words.index("questtype"))
             draft.log.problem(place, "The type is seed or target.")
-        elif (kind, number) in seen:
+        elif not number or (kind, number) in seen:
             place = table.place(index, words.index("idx"))
-            draft.log.problem(place, f"Two {kind}s have the number {short(number)}.")
+            draft.log.problem(place, f"Each {kind} needs a number of its own.")
         else:
             seen.add((kind, number))
             keys[index] = f"{_PREFIXES[kind]}{number}"
@@ -74,11 +75,8 @@ def read_questionnaire(table: Table, draft: Draft) -> Questionnaire:
 
 
 def _read_sums(table: Table, draft: Draft, keys: list[str], columns: list[int]) -> None:
-    first, last, totals = (
-        table.texts(columns[0]),
-        table.texts(columns[1]),
-        table.numbers(columns[2]),
-    )
+    first, last = (_indices(table, column) for column in columns[:2])
+    totals = table.numbers(columns[2])
     for index, key in enumerate(keys):
         if not key or not totals[index] or first[index] == last[index]:
             continue
@@ -87,3 +85,8 @@ def _read_sums(table: Table, draft: Draft, keys: list[str], columns: list[int]) 
             draft.questions.say(key, "sum_set", name, table.place(index, columns[2]))
         else:
             draft.log.note("Only sets that total 100 are kept as sets, and these don’t", name)
+
+
+def _indices(table: Table, column: int) -> list[str]:
+    """1, 1.0 and 1E+00 are one number."""
+    return [spell(cell) if isinstance(cell, float) else "" for cell in table.numbers(column)]

@@ -132,7 +132,7 @@ def _bare_experts(sheet: Sheet, log: Log) -> Table:
             message = "Expected a name, an e-mail address and a group. More columns need a header."
             raise FileError.at(Place(sheet.name, row), message)
     table = Table(Sheet(sheet.name, [cells for _, cells in people]), header, 0, log)
-    table.row_numbers = [row for row, cells in people if any(cells)]
+    table.row_numbers = [people[number - 1][0] for number in table.row_numbers]
     return table
 
 

@@ -19,7 +19,7 @@ from calibration_engine.formats.files import (
     unpacked,
 )
 from calibration_engine.formats.problems import FileError, Log, Place
-from calibration_engine.formats.sheets import Sheet, Table, find_header, read_csv
+from calibration_engine.formats.sheets import Sheet, Table, check_extent, find_header, read_csv
 from calibration_engine.study import Study
 
 _TEXT_TABLES = (".csv", ".tsv", ".tab")
@@ -97,7 +97,7 @@ def read_files(named: Iterable[tuple[str, bytes]], skip_faulty: bool = False) ->
         used = _read_anduryl(known, draft)
     else:
         used = known
-        _read_tables([s for file in known for s in sheets_in(file, unpacker, draft.log)], draft)
+        _read_tables(list(_all_sheets(known, unpacker, draft.log)), draft)
     if unused := sorted({file.name for file in files} - {file.name for file in used}):
         draft.log.note("Files that were not used", *unused)
     if not draft.questions and not draft.log.problems:
@@ -134,6 +134,17 @@ def _read_anduryl(files: list[File], draft: Draft) -> list[File]:
     draft.format = "Anduryl project"
     read_project(project, draft)
     return [project]
+
+
+def _all_sheets(files: list[File], unpacker: Unpacker, log: Log) -> Iterator[Sheet]:
+    """The limits on rows and cells hold for all of them together."""
+    rows = cells = 0
+    for file in files:
+        for sheet in sheets_in(file, unpacker, log):
+            rows += len(sheet.rows)
+            cells += len(sheet.rows) * max(map(len, sheet.rows), default=0)
+            check_extent(sheet.name, rows, 0, cells)
+            yield sheet
 
 
 def sheets_in(file: File, unpacker: Unpacker, log: Log) -> list[Sheet]:

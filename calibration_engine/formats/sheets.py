@@ -26,6 +26,7 @@ MAX_COLUMNS = 16_384
 MAX_CELLS = 12_000_000
 # How far down a header is looked for.
 _TOP = 30
+_NOTHING = re.compile(r"(```\w*)?")
 _GUARDED = re.compile(r"'+[=+\-@]")
 
 
@@ -116,7 +117,8 @@ class Table:
         self._numeric: set[int] = set()
         width = len(header)
         for number, row in enumerate(sheet.rows[start:], start + 1):
-            if not (row and isinstance(row[0], str) and row[0].strip()) and _is_empty(row):
+            # Most rows show by their first cell that they hold something.
+            if not (row and isinstance(row[0], str) and row[0][:1].isalnum()) and _is_empty(row):
                 continue
             if len(row) > width and not _is_empty(row[width:]):
                 log.problem(
@@ -185,4 +187,5 @@ class Table:
 
 
 def _is_empty(cells: Iterable[Cell]) -> bool:
-    return not any(cell != "" and as_text(cell) for cell in cells)
+    """A code fence, which text copied from a chat or a README brings along, is nothing too."""
+    return not any(cell != "" and not _NOTHING.fullmatch(as_text(cell)) for cell in cells)

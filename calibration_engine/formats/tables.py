@@ -29,12 +29,12 @@ def read_study_table(table: Table, draft: Draft, listed: Collection[str]) -> Non
     questions = read_questions(table, draft)
     for key in dict.fromkeys(questions) if listed else ():
         if key and key not in listed:
-            place = table.place(questions.index(key))
+            place = draft.questions[key].place
             draft.log.problem(place, f"Question {short(key)} is not in the list of questions.")
     draft.rows.append(AnswerRows.from_table(table, experts, questions, headings))
 
 
-def read_experts(table: Table, draft: Draft, skip: Sequence[int] = ()) -> list[str]:
+def read_experts(table: Table, draft: Draft, skip: Collection[int] = ()) -> list[str]:
     """Each row's expert, known by ID, else by e-mail address, else by their exact name."""
     _expect_numbers(table)
     columns = table.columns_of((*WHO, *EXPERT_FIELDS, "id"))
@@ -86,7 +86,7 @@ def _expect_numbers(table: Table) -> None:
 
 
 def _require(
-    table: Table, keys: Sequence[str], column: int, kind: str, skip: Sequence[int] = ()
+    table: Table, keys: Sequence[str], column: int, kind: str, skip: Collection[int] = ()
 ) -> None:
     for index, key in enumerate(keys) if "" in keys else ():
         if not key and index not in skip:

@@ -39,9 +39,11 @@ def _is_part(heading: str) -> bool:
 
 def question_columns(table: Table) -> dict[str, Headings]:
     questions: dict[str, Headings] = {}
+    spellings: dict[str, str] = {}
     for column, heading in enumerate(table.header):
         if split := split_heading(heading):
-            questions.setdefault(split[0], []).append((column, split[1]))
+            title = spellings.setdefault(split[0].casefold(), split[0])
+            questions.setdefault(title, []).append((column, split[1]))
     # One such column alone is more likely "Phone 2" or "Years in post (5)".
     return {title: headings for title, headings in questions.items() if len(headings) > 1}
 
@@ -60,7 +62,7 @@ def read_wide(table: Table, draft: Draft, find: Callable[[str], str | None]) -> 
             draft.log.problem(table.place(index, who[0]), message)
         elif isinstance(field, str) and field in QUESTION_FIELDS:
             about[index] = field
-    experts = read_experts(table, draft, skip=list(about))
+    experts = read_experts(table, draft, skip=about)
     for title, headings in questions.items():
         key, place = find(title), table.heading(headings[0][0])
         if key is None:
@@ -70,12 +72,10 @@ def read_wide(table: Table, draft: Draft, find: Callable[[str], str | None]) -> 
         for column, part in headings:
             if part == "truth":
                 draft.questions.read(table, [key] * len(experts), {"truth": column})
+            numbers = table.numbers(column, bound=True) if about else []
             for index, field in about.items():
-                value: Value = (
-                    table.numbers(column, bound=field != "truth")[index]
-                    if field in NUMBER_FIELDS
-                    else as_text(table.rows[index][column])
-                )
+                cell = table.rows[index][column]
+                value: Value = numbers[index] if field in NUMBER_FIELDS else as_text(cell)
                 draft.questions.say(key, field, value, table.place(index, column))
         answer = [heading for heading in headings if heading[1] != "truth"]
         draft.rows.append(AnswerRows.from_table(table, experts, [key] * len(experts), answer))

@@ -1,6 +1,6 @@
 """What was understood of some files, as the facilitator checks it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress, islice
 
@@ -8,13 +8,12 @@ import calibration_engine as engine
 from calibration_engine.figures.blocks import Cell, Table
 from calibration_engine.formats import Contents, FileError, Person
 from calibration_engine.formats.headers import as_percent
-from calibration_engine.numbers import spell
 from elicitation_site.analyses.models import Analysis
 from elicitation_site.exchange.archive import Archive
 from elicitation_site.exchange.importing import Found
 from elicitation_site.panels.models import Answer, Evidence, Expert, Question, Round
 
-_ANSWERS_SHOWN = 12
+_ANSWERS_SHOWN = 8
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,7 @@ def preview_of(found: Found) -> Preview:
         "Targets": len(study.targets),
         "Answers": sum(map(_count, study.answers)),
     }
-    tables = _answers(found), _questions(study), _experts(found)
+    tables = _answers(study), _questions(study), _experts(found)
     return Preview(found.format, counts, found.notes, tuple(each for each in tables if each.rows))
 
 
@@ -56,13 +55,10 @@ def problem_table(error: FileError) -> Table:
 
 
 def _questions(study: engine.Study) -> Table:
-    def exact(value: float | None) -> str:
-        return "" if value is None else spell(value)
-
     rows: list[list[Cell]] = [
         [
             *(q.id, q.text, q.unit, Question.SCALES[q.scale.value]),
-            *(exact(q.lower), exact(q.upper), exact(q.truth), _count(study.answers_to(index))),
+            *(_exact(q.lower), _exact(q.upper), _exact(q.truth), _count(study.answers_to(index))),
         ]
         for index, q in enumerate(study.questions)
     ]
@@ -80,24 +76,32 @@ def _experts(contents: Contents) -> Table:
     return _without_empty_columns("Experts", columns, rows)
 
 
-def _answers(contents: Contents) -> Table:
-    study = contents.study
-    rows: Iterator[list[Cell]] = (
-        [expert.id, question.id, _in_full(answer), question.unit]
+def _answers(study: engine.Study) -> Table:
+    given = (
+        (expert, question, answer)
         for expert, answers in zip(study.experts, study.answers, strict=True)
         for question, answer in zip(study.questions, answers, strict=True)
         if answer is not None
     )
-    columns = ["Expert", "Question", "Answer", "Unit"]
-    return _without_empty_columns("First answers", columns, list(islice(rows, _ANSWERS_SHOWN)))
+    shown = [(e.id, q.id, _parts(answer), q.unit) for e, q, answer in islice(given, _ANSWERS_SHOWN)]
+    headings = list(dict.fromkeys(heading for _, _, parts, _ in shown for heading in parts))
+    rows: list[list[Cell]] = [
+        [expert, question, *(_exact(parts.get(heading)) for heading in headings), unit]
+        for expert, question, parts, unit in shown
+    ]
+    return _without_empty_columns("First answers", ["Expert", "Question", *headings, "Unit"], rows)
 
 
-def _in_full(answer: engine.Answer) -> str:
-    """Unrounded, since the point is to compare it with the file."""
+def _parts(answer: engine.Answer) -> dict[str, float]:
     if isinstance(answer, engine.Beta):
-        return f"Beta({answer.alpha:.6g}, {answer.beta:.6g})"
+        return {"Alpha": answer.alpha, "Beta": answer.beta}
     pairs = zip(answer.levels, answer.values, strict=True)
-    return " · ".join(f"{as_percent(level)}%:\u00a0{spell(value)}" for level, value in pairs)
+    return {f"{as_percent(level)}%": value for level, value in pairs}
+
+
+def _exact(value: float | None) -> str:
+    """Not rounded for display, since the point is to compare it with the file."""
+    return "" if value is None else f"{value:.12g}"
 
 
 def _count(answers: Iterable[engine.Answer | None]) -> int:

@@ -102,7 +102,9 @@ def export_notes(request: HttpRequest, panel: Panel) -> HttpResponse:
             notes = exporting.export_notes(access.signed_in_user(request), *form.chosen())
         except Refused as refusal:
             notes = [str(refusal)]
-    return render(request, "exchange/notes.html", {"notes": notes, "heading": "In this format"})
+    return render(
+        request, "exchange/notes.html", {"notes": notes, "heading": "Before you download"}
+    )
 
 
 @access.for_facilitators

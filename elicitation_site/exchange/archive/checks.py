@@ -9,7 +9,7 @@ import msgspec
 from django.core.validators import validate_email
 from django.db import models
 
-from calibration_engine import Study, StudyError, classical, gp, validation
+from calibration_engine import Study, StudyError
 from calibration_engine.codec import unpack
 from calibration_engine.formats.problems import FileError, Log, Place
 from calibration_engine.study import MAX_MAGNITUDE, check_levels
@@ -21,19 +21,6 @@ from elicitation_site.panels.actions.evidence import type_of
 from elicitation_site.panels.actions.panels import time_zones
 from elicitation_site.panels.models import Answer, Evidence, Expert, Method, Panel, Question, Round
 
-RESULT_TYPES: dict[str, type] = {
-    "classical": classical.Scores,
-    "forecast": validation.Recommendation,
-    "gp": gp.Calibration,
-    "comparison": validation.Comparison,
-    "variants": validation.Comparison,
-    "robustness": classical.Robustness,
-    "discrepancy": classical.Discrepancy,
-    "updating": classical.Updating,
-    "validation": classical.Validation,
-    "random_experts": classical.RandomExperts,
-    "weightings": classical.Comparison,
-}
 # What `codec.unpack` raises on bytes that aren't its own.
 _UNREADABLE = (msgspec.DecodeError, ValueError, TypeError, RecursionError)
 
@@ -125,7 +112,7 @@ def _job(job: Job, log: Log) -> None:
         job.result = None
         return
     try:
-        unpack(job.result or b"", RESULT_TYPES[job.kind])
+        unpack(job.result or b"", parts.RESULT_TYPES[job.kind])
     except _UNREADABLE:
         job.state = Job.State.WAITING
         note = "Results that this version can't read will be computed again, for analysis"

@@ -28,6 +28,7 @@ SAVED = {
     "byte-order mark": TABLE.encode("utf-8-sig"),
     "old mac lines": TABLE.replace("\n", "\r"),
     "title": "Stock survey, 2031; draft\n\nQuestion list, and answers\n" + SEMICOLONS,
+    "code fence": f"```csv\n{TABLE}```\n",
     "separator line": "sep=;\n" + SEMICOLONS,
     "empty rows": TABLE.replace("\nB,", "\n\n , ,\nB,") + ",,,,\n",
     "spaces": TABLE.replace(",", " , "),

@@ -13,7 +13,7 @@ ANSWERS = ((quantiles(1, 2, 3), quantiles(10, 20, 30)), (quantiles(5, 5, 6), Non
     "header",
     [
         "expert,Q1_q5,Q1_q50,Q1_q95,Q2_q5,Q2_q50,Q2_q95",
-        "Expert,Q1 5%,Q1 50%,Q1 95%,Q2 5%,Q2 50%,Q2 95%",
+        "Expert,Q1 5%,q1 50%,Q1 95%,Q2 5%,Q2 50%,Q2 95%",
         "expert,Q1 (P05),Q1 (median),Q1 (P95),Q2 [5th],Q2 [50th],Q2 [95th]",
         "expert,Q1_0.05,Q1_0.5,Q1_0.95,Q2.p5,Q2.p50,Q2.p95",
         "expert,5% Q1,50% Q1,95% Q1,5%_Q2,50%_Q2,95%_Q2",
@@ -54,7 +54,7 @@ QUESTIONNAIRE = """\
 IDX,LABEL,SHORT Q,LONG Q_ENG,UNITS,SCALE,MINVAL,MAXVAL,REALIZATION,QUEST_TYPE,IDXMIN,IDXMAX,SUM50
 1,1,Depth,How deep is the lake?,m,log,0,inf,40,seed,0,0,0
 1,1,Depth,How deep will it be?,%,uni,0,100,0,target,1,2,100
-2,2,"Dry, or not",Will it be dry?,%,uni,0,100,,target,1,2,100
+2.0,2,"Dry, or not",Will it be dry?,%,uni,0,100,,target,1,2,100
 """
 
 

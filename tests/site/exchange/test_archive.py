@@ -12,7 +12,6 @@ from elicitation_site.accounts.models import Invitation
 from elicitation_site.analyses import parts
 from elicitation_site.analyses.results import Results
 from elicitation_site.exchange.archive import schema, write_archive
-from elicitation_site.exchange.archive.checks import RESULT_TYPES
 from elicitation_site.exchange.importing import examine, import_panel
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import Answer, AuditEntry, Evidence, Panel
@@ -73,7 +72,7 @@ def test_every_model_and_field_of_a_panel_is_archived_or_left_out_with_a_reason(
         assert {f.name for f in table.fields if isinstance(f, models.JSONField)} == set(
             table.shapes
         )
-    assert set(RESULT_TYPES) == set(parts.NAMES)
+    assert set(parts.RESULT_TYPES) == set(parts.NAMES)
 
 
 def test_another_facilitator_imports_a_panel_with_nothing_lost_and_no_secret(
