@@ -1,5 +1,6 @@
 """Ranges side by side: on the projector, on a question's page, and from round to round."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -43,7 +44,21 @@ def range_figure(
         traces.append(plot.line([question.truth] * 2, ends, "Truth", plot.INK, 2, "dash"))
     rows = plot.labelled_axis(labels, downward=True) | {"showticklabels": len(labels) <= MAX_LABELS}
     height = 100 + 26 * min(len(labels), MAX_LABELS // 2)
-    return plot.figure(title, traces, value_axis(question), rows, explain_ranges(question), height)
+    values = [value for each in series for ends in each.ranges.values() for value in ends]
+    across = _padded_axis(question, values if question.truth is None else [*values, question.truth])
+    return plot.figure(title, traces, across, rows, explain_ranges(question), height)
+
+
+def _padded_axis(question: engine.Question, values: list[float]) -> dict[str, object]:
+    """Plotly would end the axis exactly where the longest line does."""
+    axis = value_axis(question)
+    if not values or min(values) == max(values):
+        return axis
+    is_log = question.scale is engine.Scale.LOG
+    low, high = (math.log10(end) if is_log else end for end in (min(values), max(values)))
+    if is_log and 0.7 < high - low < 2.5:
+        axis["dtick"] = "D2"
+    return axis | {"range": [low - (high - low) / 25, high + (high - low) / 25]}
 
 
 def projected_figure(

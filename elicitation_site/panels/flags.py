@@ -8,15 +8,17 @@ from calibration_engine.figures.blocks import format_number, with_unit
 from elicitation_site.panels.ranges import Range
 
 MIN_EXPERTS = 3
-# In powers of ten: how far off an answer must be, and how many times the others' scatter.
+# In powers of ten. An answer must lie this far from the group, and beyond the group's own
+# scatter by a margin: on some questions experts honestly differ a thousandfold.
 MIN_DISTANCE = 0.9
-MIN_SCATTERS = 6
+SCATTERS = 3
+MARGIN = 0.6
 # Medians need not add up exactly, even when the shares themselves must.
 SET_TOLERANCE = 15
 
 
 def unit_slips(ranges: Mapping[int, Range], unit: str) -> dict[int, str]:
-    """By expert: answers far from an agreeing group, which a power of ten would bring into it."""
+    """By expert: answers far from an agreeing group by a factor of about ten or more."""
     if len(ranges) < MIN_EXPERTS:
         return {}
     typical = Range(*map(median, zip(*ranges.values(), strict=True)))
@@ -29,17 +31,19 @@ def unit_slips(ranges: Mapping[int, Range], unit: str) -> dict[int, str]:
     }
     if len(distances) < MIN_EXPERTS:
         return {}
-    far = max(MIN_DISTANCE, MIN_SCATTERS * median(map(abs, distances.values())))
+    far = max(MIN_DISTANCE, MARGIN + SCATTERS * median(map(abs, distances.values())))
     return {
         expert: _describe(ranges[expert], typical, distance, unit)
         for expert, distance in distances.items()
-        if abs(distance) >= far and _is_apart(ranges[expert], typical)
+        if abs(distance) >= far and _is_shifted(ranges[expert], typical, distance)
     }
 
 
-def _is_apart(answer: Range, typical: Range) -> bool:
-    """Someone whose range reaches the group's median is unsure, and not in another unit."""
-    return not answer.low <= typical.median <= answer.high
+def _is_shifted(answer: Range, typical: Range, distance: float) -> bool:
+    """A slip moves the whole range. Someone who is merely unsure has a far end like the others'."""
+    own, usual = (max(abs(each.low), abs(each.high)) for each in (answer, typical))
+    shift = math.log10(own) - math.log10(usual)
+    return shift / distance > 0.6 and not answer.low <= typical.median <= answer.high
 
 
 def _describe(answer: Range, typical: Range, distance: float, unit: str) -> str:

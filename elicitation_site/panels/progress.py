@@ -1,5 +1,6 @@
 """Who has answered what in a round, for the facilitator."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,18 +8,21 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from django.db.models import Count, F, Max, Q
+import msgspec
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 import calibration_engine as engine
 from elicitation_site.panels.flags import missed_total, unit_slips
 from elicitation_site.panels.models import Answer, Expert, Question, QuestionVersion, Round
-from elicitation_site.panels.models.answer import engine_form
 from elicitation_site.panels.ranges import Range, ranges_of
 from elicitation_site.panels.studies import awaits_confirmation
 
 # An expert's id and a question's.
 Slot = tuple[int, int]
+
+_DECODER: msgspec.json.Decoder[engine.Answer | None] = msgspec.json.Decoder(engine.Answer | None)
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,12 @@ class Progress:
 
 
 def by_name(experts: Sequence[Expert]) -> list[Expert]:
-    return sorted(experts, key=lambda expert: (not expert.name, expert.name.casefold()))
+    """E2 comes before E10, and the nameless come last."""
+
+    def key(expert: Expert) -> tuple[bool, str]:
+        return not expert.name, re.sub(r"\d+", lambda n: n[0].zfill(9), expert.name.casefold())
+
+    return sorted(experts, key=key)
 
 
 def progress_in(round: Round) -> list[Progress]:
@@ -76,6 +85,12 @@ def progress_in(round: Round) -> list[Progress]:
             )
         )
     return found
+
+
+def present_in(round: Round) -> set[int]:
+    """The ids of the experts who saved anything in the round."""
+    saves = round.answers.filter(is_latest=True, expert=OuterRef("pk"))
+    return set(round.panel.experts.filter(Exists(saves)).values_list("pk", flat=True))
 
 
 def stamp_of(round: Round) -> str:
@@ -136,16 +151,23 @@ def _latest_saves(
 ) -> dict[int, dict[int, tuple[State, engine.Answer | None]]]:
     rounds = dict(round.panel.rounds.filter(number__lte=round.number).values_list("pk", "number"))
     latest = Answer.objects.filter(round__in=rounds, question__in=questions, is_latest=True)
+    if not round.is_open and len(rounds) > 1:
+        # Earlier answers are kept only for those who came back.
+        latest = latest.filter(expert__in=present_in(round))
     reworded = [pk for pk, question in questions.items() if question.version > 1]
     stale = latest.filter(awaits_confirmation(round), question__in=reworded)
     unconfirmed = set(stale.values_list("pk", flat=True))
     shown = [pk for pk, question in questions.items() if question.truth_shown_at]
     late = latest.filter(question__in=shown, saved_at__gte=F("question__truth_shown_at"))
     unscored = set(late.values_list("pk", flat=True))
-    rows = latest.values_list("round", "pk", "expert", "question", "source", "distribution")
+    # As text, since msgspec decodes it several times faster, and most of it never needs to be.
+    as_text = Cast("distribution", TextField())
+    rows = latest.values_list("question", "expert", "round", "pk", "source", as_text)
+    standing = {row[:2]: row for row in sorted(rows, key=lambda row: rounds[row[2]])}
     saves: dict[int, dict[int, tuple[State, engine.Answer | None]]] = defaultdict(dict)
-    for saved_in, pk, expert, question, source, stored in sorted(rows, key=lambda r: rounds[r[0]]):
-        if stored is None:
+    for question, expert, saved_in, pk, source, stored in standing.values():
+        answer = _DECODER.decode(stored or "null")
+        if answer is None:
             state = State.SKIPPED
         elif pk in unconfirmed:
             state = State.UNCONFIRMED
@@ -155,7 +177,7 @@ def _latest_saves(
             state = State.CARRIED
         else:
             state = State.PAPER if source == Answer.Source.PAPER else State.ANSWERED
-        saves[question][expert] = state, engine_form(stored)
+        saves[question][expert] = state, answer
     return saves
 
 

@@ -42,6 +42,8 @@ def ranges_of(answers: Sequence[engine.Answer], question: engine.Question) -> li
 
 
 def _between(answer: engine.Quantiles, levels: Sequence[float], question: engine.Question) -> Range:
+    if answer.levels == levels:
+        return Range(*answer.values)
     given = dict(zip(answer.levels, answer.values, strict=True))
     if all(level in given for level in levels):
         return Range(*(given[level] for level in levels))

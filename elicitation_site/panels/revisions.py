@@ -27,10 +27,6 @@ class Revision:
     figure: plot.Figure
 
 
-def present_in(round: Round) -> set[int]:
-    return set(round.answers.filter(is_latest=True).values_list("expert_id", flat=True).distinct())
-
-
 def standing_answers(round: Round, questions: Sequence[Question]) -> dict[int, Answers]:
     """By question's id: the answers that an analysis of the round would use."""
     saves = counting_answers(round).filter(question__in=questions)

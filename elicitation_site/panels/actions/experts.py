@@ -70,6 +70,12 @@ def remove_expert(actor: User, expert: Expert) -> None:
         raise changes.Refused(
             "This expert has answered. Leave them out of an analysis, or erase their answers first."
         )
+    if (
+        panel.experts.filter(pk=expert.pk, name_erased_at=None)
+        .exclude(name_erasure_asked_at=None)
+        .exists()
+    ):
+        raise changes.Refused("Erase the name first, so that it also goes from what others wrote.")
     panel.retired_numbers.append(expert.number)
     panel.save(update_fields=["retired_numbers"])
     changes.record(panel, actor, f"Removed {expert.pseudonym}")

@@ -24,7 +24,7 @@ from elicitation_site.panels.actions.common import (
     naming_row,
 )
 from elicitation_site.panels.actions.evidence import copy_evidence
-from elicitation_site.panels.models import Panel, Question
+from elicitation_site.panels.models import Panel, Participation, Question
 
 WORDING = ("text", "background")
 # An answer means nothing if these change under it.
@@ -162,6 +162,7 @@ def _new_questions(panel: Panel, rows: Sequence[Mapping[str, Any]]) -> Iterator[
         raise changes.Refused(f"A panel can have at most {MAX_QUESTIONS:,} questions.")
     spoken_for = codes | {row.get("code") for row in rows}
     spare = (f"Q{n}" for n in count(len(codes) + 1) if f"Q{n}" not in spoken_for)
+    _unfinish(panel)
     last = panel.questions.aggregate(last=Max("position", default=-1))["last"]
     for position, row in enumerate(rows, start=last + 1):
         question = Question(panel=panel, position=position)
@@ -204,8 +205,16 @@ def _keep_version(actor: User, old: Question, new: Question, confirm_again: bool
         needs_confirmation=confirm_again,
     )
     new.version += 1
+    if confirm_again:
+        _unfinish(new.panel, expert__in=given_answers(question=old).values("expert"))
     effect = "experts must confirm their answers" if confirm_again else "answers stand"
     changes.record(new.panel, actor, f"Reworded {old.code} as version {new.version}; {effect}")
+
+
+def _unfinish(panel: Panel, **who: Any) -> None:
+    """Experts who had finished have something to do again, and so get reminders."""
+    in_round = Participation.objects.filter(round__panel=panel, round__closed_at=None, **who)
+    in_round.update(finished_at=None)
 
 
 def _note_truth(actor: User, old: Question, new: Question) -> None:

@@ -14,13 +14,13 @@ from elicitation_site.panels import changes
 from elicitation_site.panels.actions.common import lock
 from elicitation_site.panels.models import (
     Answer,
+    Draft,
     Evidence,
     Expert,
     Panel,
     Query,
     QuestionVersion,
 )
-from elicitation_site.panels.models.answer import Draft
 from elicitation_site.panels.names import REMOVED, name_pattern, spellings
 
 # Sent inside the transaction, for other apps to `scrub` their own texts with `names`.

@@ -89,11 +89,11 @@ class TimeZoneField(forms.ChoiceField):
             help_text=help_text,
             required=False,
             choices=lambda: [(zone, zone.replace("_", " ")) for zone in time_zones()],
-            widget=QuickSelect,
+            widget=Select,
         )
 
 
-class QuickSelect(forms.Select):
+class Select(forms.Select):
     """A template for each of 600 options would take longer than the rest of the page."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:

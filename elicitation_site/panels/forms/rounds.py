@@ -13,9 +13,6 @@ class DeadlineForm(Form):
     deadline = forms.DateTimeField(
         required=False,
         widget=forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
-        error_messages={
-            "ambiguous_timezone": "The clocks change at that time. Choose an hour before or after."
-        },
     )
     time_zone = TimeZoneField()
 

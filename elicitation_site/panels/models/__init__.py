@@ -1,4 +1,4 @@
-from elicitation_site.panels.models.answer import Answer, Query
+from elicitation_site.panels.models.answer import Answer, Draft, Query
 from elicitation_site.panels.models.audit import AuditEntry
 from elicitation_site.panels.models.expert import Expert
 from elicitation_site.panels.models.panel import Membership, Method, Panel, Role
@@ -8,6 +8,7 @@ from elicitation_site.panels.models.round import Participation, Round
 __all__ = [
     "Answer",
     "AuditEntry",
+    "Draft",
     "Evidence",
     "Expert",
     "Membership",

@@ -1,4 +1,3 @@
-from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -34,10 +33,7 @@ def overview(request: HttpRequest, panel: Panel) -> HttpResponse:
         "started": sum(each.saved > 0 for each in progress),
         "done": sum(each.is_done for each in progress),
         "withdrawals": [expert for expert in experts if expert.awaits_erasure],
-        "queries": round
-        and round.queries.aggregate(
-            asked=Count("pk"), replied=Count("pk", filter=Q(answered_at__isnull=False))
-        ),
+        "open_queries": round.queries.filter(answered_at=None).count() if round else 0,
     }
     return render(request, "panels/overview.html", context)
 

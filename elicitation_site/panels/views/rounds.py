@@ -6,9 +6,9 @@ from elicitation_site.panels.access import for_facilitators, signed_in_user
 from elicitation_site.panels.actions import rounds as actions
 from elicitation_site.panels.forms.rounds import DeadlineForm
 from elicitation_site.panels.models import Panel
-from elicitation_site.panels.progress import by_name, progress_in
+from elicitation_site.panels.progress import by_name, present_in, progress_in
 from elicitation_site.panels.readiness import readiness
-from elicitation_site.panels.revisions import present_in, revisions
+from elicitation_site.panels.revisions import revisions
 from elicitation_site.panels.views.common import page_of, posted, reporting, submit, succeeds
 
 

@@ -1,0 +1,79 @@
+from elicitation_site.panels.actions import questions
+from elicitation_site.panels.readiness import readiness
+
+
+def advice(panel):
+    checks = readiness(panel, list(panel.questions.all()), list(panel.experts.all()))
+    return [check.text for check in checks if check.level != "success"]
+
+
+def test_the_next_step_follows_the_workshop(desk, panel, store_answer):
+    steps = []
+
+    def note():
+        steps.append(desk.get("overview").context["step"])
+
+    note()
+    question = panel.questions.create(code="Q", text="Catch")
+    note()
+    experts = [panel.experts.create(number=number) for number in (1, 2)]
+    note()
+    desk.post("open_round")
+    note()
+    for expert in experts:
+        store_answer(panel.rounds.get(), expert, question, (1, 2, 3))
+        note()
+    desk.post("close_round", 1)
+    note()
+    desk.post("open_round")
+    desk.post("close_round", 2)
+    note()
+    assert steps == [
+        "questions",
+        "experts",
+        "open",
+        "links",
+        "follow",
+        "close",
+        "discuss",
+        "analyse",
+    ]
+
+
+def test_readiness_counts_seeds_and_unbounded_questions(facilitator, panel, expert):
+    seed = {
+        "text": "?",
+        "unit": "%",
+        "lower": 0,
+        "upper": 100,
+        "truth": 5,
+        "truth_source": "Survey",
+    }
+    open_ended = {"text": "?", "unit": "t", "lower": 0}
+    questions.add_questions(facilitator, panel, [seed] * 6 + [open_ended] * 3)
+    assert advice(panel) == [
+        "6 seeds: about 10 are advised.",
+        "The seeds come in one block, which gives them away. Shuffle them.",
+        "3 questions have no bounds, so the GP leaves them out.",
+        "1 expert: at least 4 are advised.",
+    ]
+
+
+def test_a_well_made_panel_gets_no_advice(facilitator, panel):
+    target = {"text": "?", "unit": "%", "lower": 0, "upper": 100}
+    seeds = [target | {"truth": 5, "truth_source": "Survey"}] * 5
+    questions.add_questions(facilitator, panel, [*seeds, target, *seeds])
+    for number in range(1, 5):
+        panel.experts.create(number=number)
+    assert advice(panel) == []
+
+
+def test_readiness_finds_sets_that_cannot_total_100(facilitator, panel):
+    rows = [{"sum_set": "Alone"}, *[{"sum_set": "Small", "upper": 1}] * 2]
+    rows += [{"sum_set": "Wrong", "truth": 40}] * 2 + [{"sum_set": "Fine", "truth": 50}] * 2
+    questions.add_questions(facilitator, panel, [row | {"text": "?"} for row in rows])
+    assert [text for text in advice(panel) if "set" in text] == [
+        "The set “Alone” must total 100, but has only one question.",
+        "The set “Small” must total 100, but has bounds that don't allow that.",
+        "The set “Wrong” must total 100, but its truths total 80.",
+    ]
