@@ -12,6 +12,8 @@ from calibration_engine.distributions import Distribution, mixture
 from calibration_engine.study import Answer, Beta, Floats, Quantiles, Question, Study, StudyError
 
 OVERSHOOT = 0.1
+# More Betas than this are pooled on one grid, since each brings hundreds of knots of its own.
+FEW_BETAS = 8
 
 
 def support(study: Study, question: int, overshoot: float = OVERSHOOT) -> tuple[float, float]:
@@ -62,9 +64,15 @@ def linear_pool(
     study: Study, question: int, weights: ArrayLike | None = None, overshoot: float = OVERSHOOT
 ) -> Distribution:
     """The weighted mean of the densities. `weights` has one entry per expert; equal by default."""
-    shares, answers = zip(*_weighted_answers(study, question, weights), strict=True)
+    weighted = _weighted_answers(study, question, weights)
     asked, ends = study.questions[question], support(study, question, overshoot)
-    return mixture([answer_distribution(answer, asked, ends) for answer in answers], shares)
+    betas = [(share, answer) for share, answer in weighted if isinstance(answer, Beta)]
+    parts = []
+    if len(betas) > FEW_BETAS:
+        weighted = [(share, answer) for share, answer in weighted if isinstance(answer, Quantiles)]
+        parts.append((sum(share for share, _ in betas), _beta_mixture(betas, asked)))
+    parts += [(share, answer_distribution(answer, asked, ends)) for share, answer in weighted]
+    return mixture([part for _, part in parts], [share for share, _ in parts])
 
 
 def log_pool(
@@ -92,6 +100,23 @@ def log_pool(
             return product
         factors.append((1.0, product))
     return _product(factors, asked)
+
+
+def _beta_mixture(betas: list[tuple[float, Beta]], question: Question) -> Distribution:
+    """Exact at its knots. Cells are halved until each holds little of the mass, or of a tail."""
+    from scipy.special import betainc, logit
+
+    shares, alpha, beta = np.array([(share, b.alpha, b.beta) for share, b in betas]).T
+    edges, cdf, fresh = np.zeros(0), np.zeros(0), np.linspace(0, 1, 201)
+    for _ in range(60):
+        values = betainc(alpha, beta, fresh[:, None]) @ shares / shares.sum()
+        edges, order = np.unique(np.concatenate([edges, fresh]), return_index=True)
+        cdf = np.concatenate([cdf, values])[order]
+        coarse = (np.diff(cdf) > 0.005) | (np.diff(logit(np.clip(cdf, 1e-6, 1 - 1e-6))) > 0.25)
+        fresh = (edges[:-1] + edges[1:])[coarse] / 2
+        if not len(fresh):
+            break
+    return Distribution.from_masses(edges, np.maximum(np.diff(cdf), 0), question)
 
 
 def _product(factors: list[tuple[float, Distribution]], question: Question) -> Distribution:

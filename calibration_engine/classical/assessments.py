@@ -140,7 +140,7 @@ def rounded(levels: Levels) -> Levels:
 
 
 def levels_given(answers: Iterable[Answer | None]) -> set[Levels]:
-    return set(map(rounded, {a.levels for a in answers if isinstance(a, Quantiles)}))
+    return set(map(rounded, {a.levels for a in answers if type(a) is Quantiles}))
 
 
 def _common(sets: Iterable[Levels]) -> Levels:
@@ -170,15 +170,16 @@ def _quantiles(
     question: Question, answers: Sequence[Answer | None], levels: Levels, width: int
 ) -> list[Sequence[float]]:
     wanted, skipped = _padded(levels, width), (np.nan,) * width
-    betas = iter(_beta_quantiles(question, [a for a in answers if isinstance(a, Beta)], wanted))
+    betas = iter(_beta_quantiles(question, [a for a in answers if type(a) is Beta], wanted))
     rows: list[Sequence[float]] = []
     for answer in answers:
-        if answer is None:
+        # The usual answer comes first, and by its exact type: this loop visits every answer.
+        if type(answer) is Quantiles and answer.levels == wanted:
+            rows.append(answer.values)
+        elif answer is None:
             rows.append(skipped)
         elif isinstance(answer, Beta):
             rows.append(next(betas))
-        elif answer.levels == wanted:
-            rows.append(answer.values)
         else:
             rows.append([answer.values[at] for at in _places(answer.levels, wanted)])
     return rows

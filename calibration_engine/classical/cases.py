@@ -1,7 +1,7 @@
 """Decision makers for many cases at once. A case is the study with some experts or seeds out."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +17,7 @@ from calibration_engine.classical.measures import (
     with_ends,
 )
 from calibration_engine.classical.settings import Settings, Weights
+from calibration_engine.progress import Progress
 from calibration_engine.study import Floats, Study, StudyError
 
 # Scores this close, relatively, are equal: they differ by rounding alone.
@@ -47,6 +48,8 @@ class Cases:
     # [case, expert] and [case, seed]: who and what takes part.
     experts: Bools
     seeds: Bools
+    # Called often during the work on a large panel, so that it can be cancelled.
+    heartbeat: Callable[[], None] = lambda: None
 
     @classmethod
     def whole(cls, assessments: Assessments, settings: Settings) -> "Cases":
@@ -61,9 +64,13 @@ class Cases:
             np.ones((1, len(assessments.seeds)), bool),
         )
 
+    def reporting(self, progress: Progress, share: float, step: str) -> "Cases":
+        progress(share, step)
+        return replace(self, heartbeat=lambda: progress(share, step))
+
     def with_seeds(self, seeds: Bools) -> "Cases":
         experts = np.broadcast_to(self.experts, (len(seeds), self.experts.shape[1]))
-        return Cases(self.assessments, self.settings, self.items, self.places, experts, seeds)
+        return replace(self, experts=experts, seeds=seeds)
 
     def with_experts(self, experts: Bools) -> "Cases":
         """A range changes only when an outermost expert leaves, so cases share most items."""
@@ -84,13 +91,13 @@ class Cases:
             present[item, order[question[item], rank]] = False
         items = Items.of(assessments, self.settings.overshoot, question, present)
         seeds = np.broadcast_to(self.seeds, (len(experts), self.seeds.shape[1]))
-        return Cases(assessments, self.settings, items, places, experts, seeds)
+        return replace(self, items=items, places=places, experts=experts, seeds=seeds)
 
     def batches(self, count: int) -> Iterator[slice]:
         """Stretches of `count` cases like this one, each small enough in time and memory."""
         questions, experts, levels = self.assessments.values.shape
         each = experts * (experts + 4 * self.seeds.shape[1]) + 8 * questions * levels
-        size = max(1, (2_000_000 if experts < 100 else 12_000_000) // each)
+        size = max(1, (2_000_000 if experts < 100 else 24_000_000) // each)
         return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
     @cached_property
@@ -255,22 +262,29 @@ class Cases:
         for start in range(0, len(cases), step):
             part = slice(start, start + step)
             places = self._seed_places[cases[part] if len(self.places) > 1 else [0]]
-            knots = self._knots(places, weights[part], by_item)
+            knots = self._knots(places, weights[part], by_item, self.seeds[cases[part]])
             scores = self.information(knots, self.assessments.seeds)
             means[part] = mean_over(scores, self.seeds[cases[part]])
         return means
 
-    def _knots(self, places: Ints, weights: Floats, by_item: bool) -> Floats:
-        if len(places) == 1:
-            found = self.items.pooled_quantiles(places[0], weights, by_item).transpose(1, 0, 2)
+    def _knots(
+        self, places: Ints, weights: Floats, by_item: bool, needed: Bools | bool = True
+    ) -> Floats:
+        """Those that are not `needed` [pool, question] may be left as NaN."""
+        items = self.items
+        if len(places) == 1 and items.stride == 1:
+            found = items.pooled_quantiles(places[0], weights, by_item).transpose(1, 0, 2)
         else:
-            found = np.empty((*places.shape, self.items.levels.shape[1] - 2))
-            for question, column in enumerate(places.T):
-                for place in np.unique(column)[:, None]:
+            found = np.full((len(weights), places.shape[1], items.levels.shape[1] - 2), np.nan)
+            wanted = np.where(np.broadcast_to(needed, found.shape[:2]), places, -1)
+            for question, column in enumerate(wanted.T):
+                if items.stride > 1:
+                    self.heartbeat()
+                for place in set(column.tolist()) - {-1}:
                     rows = column == place
-                    pooled = self.items.pooled_quantiles(place, weights[rows], by_item)
+                    pooled = items.pooled_quantiles(np.array([place]), weights[rows], by_item)
                     found[rows, question] = pooled[0]
-        return with_ends(found, self.items.knots[places, 0, 0], self.items.knots[places, 0, -1])
+        return with_ends(found, items.knots[places, 0, 0], items.knots[places, 0, -1])
 
 
 def user_weights(study: Study) -> Floats:

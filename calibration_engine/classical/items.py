@@ -85,6 +85,12 @@ class Items:
         passed = np.clip(truths, self.knots[..., :-1], self.knots[..., 1:]) - self.knots[..., :-1]
         return np.asarray(np.einsum("iej,iej->ie", passed, self._slopes[..., :-1]))
 
+    @cached_property
+    def stride(self) -> int:
+        """How far apart the grid points of a search's first step are."""
+        size = self.knots[0, :, 1:-1].size + 2
+        return 1 if size <= SHORT_GRID else math.isqrt(size)
+
     def factors(self, by_item: bool) -> Floats:
         """[item, expert]: what an expert's weight is multiplied by on each item."""
         if by_item:
@@ -102,8 +108,7 @@ class Items:
     def pooled_quantiles(self, items: Ints, weights: Floats, by_item: bool) -> Floats:
         """[item, pool, level] for weights [pool, expert]; NaN where no weighted expert answered."""
         factors = self._item_factors if by_item else self.answered
-        size = self._grid.shape[1]
-        stride = 1 if size <= SHORT_GRID else math.isqrt(size)
+        size, stride = self._grid.shape[1], self.stride
         # Past its end the grid repeats its last point, so that every stride is whole.
         points = np.arange(0, size + stride - 1, stride)
         found = np.empty((len(items), len(weights), self.levels.shape[1] - 2))
@@ -126,13 +131,17 @@ class Items:
         self, item: Ints, weights: Floats, targets: Floats, cells: Ints, stride: int
     ) -> Floats:
         """Search again inside each of the strides that hold a quantile."""
-        quantiles = np.empty(cells.shape)
-        for cell in np.unique(cells):
-            pools, levels = np.nonzero(cells == cell)
-            points = np.arange(cell * stride, (cell + 1) * stride + 1)
-            pooled = weights[pools] @ self._cdfs(item, points)
-            wanted = targets[pools, levels][None, :, None]
-            quantiles[pools, levels] = _crossings(pooled, wanted, self._at(item, points))[1].ravel()
+        quantiles, used = np.empty(cells.shape), np.unique(cells)
+        together = max(1, BLOCK // (stride * weights.shape[1]))
+        for start in range(0, len(used), together):
+            group = used[start : start + together]
+            points = group[:, None] * stride + np.arange(stride + 1)
+            table = self._cdfs(item, points.ravel()).reshape(-1, *points.shape)
+            for at, cell in enumerate(group):
+                pools, levels = np.nonzero(cells == cell)
+                pooled, wanted = weights[pools] @ table[:, at], targets[pools, levels]
+                found = _crossings(pooled[None], wanted[None, :, None], self._at(item, points[at]))
+                quantiles[pools, levels] = found[1].ravel()
         return quantiles
 
     @cached_property
@@ -167,8 +176,7 @@ class Items:
 
     @property
     def _is_small(self) -> bool:
-        size = self._grid.shape[1]
-        return size <= SHORT_GRID and self.answered.size * size <= 8_000_000
+        return self.stride == 1 and self.answered.size * self._grid.shape[1] <= 8_000_000
 
     @cached_property
     def _table(self) -> Floats:
@@ -178,9 +186,8 @@ class Items:
         return self._grid[items].take(points, axis=1, mode="clip")
 
     def _cdfs(self, items: Ints, points: Ints) -> Floats:
-        """[item, expert, point]: every CDF at evenly spaced places of the grid."""
-        stride = points[1] - points[0]
-        firsts = np.clip(-((points[0] - self._sorted[1][items]) // stride), 0, len(points))
+        """[item, expert, point]: every CDF at rising places of the grid."""
+        firsts = np.searchsorted(points, np.arange(self._grid.shape[1]))[self._sorted[1][items]]
         runs = np.diff(firsts, append=len(points)).ravel()
         shape = (len(items), self.knots.shape[1], len(points))
         levels = np.broadcast_to(self.levels[items, None], firsts.shape)

@@ -128,15 +128,15 @@ def _leave_out(
     scores = np.empty((len(chosen), len(SCORES)))
     odd_ones = list(_lacking_a_level(study, whole.assessments, what))
     for part in whole.batches(len(chosen)):
-        progress(part.start / len(chosen), f"Leaving {what} out")
+        base = whole.reporting(progress, part.start / len(chosen), f"Leaving {what} out")
         kept = np.ones((part.stop - part.start, len(ids) + 1), bool)
         np.put_along_axis(kept, chosen[part], False, axis=1)
         kept = kept[:, :-1]
-        cases = whole.with_seeds(kept) if what is Leave.SEEDS else whole.with_experts(kept)
+        cases = base.with_seeds(kept) if what is Leave.SEEDS else base.with_experts(kept)
         pools = cases.pools(study, settings.weights, settings.alpha)
         scores[part] = _scores(cases, pools, original)
         for row in part.start + np.flatnonzero(_all_gone(kept, odd_ones)):
-            progress(row / len(chosen), f"Leaving {what} out")
+            base.heartbeat()
             scores[row] = _rescored(study, whole, original, what, excluded[row])
     return Subsets(excluded, scores)
 

@@ -89,7 +89,7 @@ def validate(
     assessments = Assessments.of(study)
     assessments.require_panel("Out-of-sample validation")
     whole, seeds = Cases.whole(assessments, settings), len(assessments.seeds)
-    affordable = max(400, 30_000_000 // (len(study.experts) * seeds))
+    affordable = max(400, 20_000_000 // (len(study.experts) * seeds))
     training = _training_sets(
         seeds, settings.splits or min(USUAL_SPLITS, affordable), settings.random_seed
     )
@@ -99,8 +99,8 @@ def validate(
     # [training set, performance or equal, log calibration or information]
     scores = np.empty((len(training), 2, 2))
     for part in whole.batches(len(training)):
-        progress(part.start / len(training), "Scoring on held-out seeds")
-        cases = whole.with_seeds(training[part])
+        base = whole.reporting(progress, part.start / len(training), "Scoring on held-out seeds")
+        cases = base.with_seeds(training[part])
         pools = cases.pools(study, settings.weights, settings.alpha)
         trained = cases.intervals(pools), cases.seed_scores(pools)
         # Both DMs are scored on the same seeds, and with the same M.

@@ -127,7 +127,7 @@ def score(study: Study, settings: Settings = DEFAULTS, progress: Progress = sile
         effective_seeds=fewest,
         limiting_experts=tuple(e.id for e in experts if uneven and e.seeds_answered == fewest),
         tied_answers=int(tied(assessments.values, assessments.padded_levels).any(axis=2).sum()),
-        beta_answers=sum(isinstance(answer, Beta) for column in columns for answer in column),
+        beta_answers=sum(type(answer) is Beta for column in columns for answer in column),
         trimmed_questions=tuple(
             question.id
             for question, column in zip(study.questions, columns, strict=True)

@@ -28,6 +28,7 @@ from calibration_engine.figures.classical.score_plots import (
 from calibration_engine.figures.classical.scores import (
     dm_quantile_tables,
     dm_table,
+    limiting_note,
     score_notes,
     score_sections,
     score_table,
@@ -46,6 +47,7 @@ __all__ = [
     "expert_sentences",
     "interval_figure",
     "item_range_graph",
+    "limiting_note",
     "question_sections",
     "random_expert_sections",
     "random_expert_verdict",

@@ -44,18 +44,13 @@ def score_notes(study: Study, scores: Scores, names: Names) -> list[Text]:
         if dm
         else Text(
             f"{scores.unavailable[scores.settings.key]} There is no decision maker "
-            f"({dm_label(scores.settings).lower()}); the quantiles shown are those of equal weights.",
+            f"({dm_label(scores.settings).lower()}); the quantiles shown are for equal weights.",
             warning=True,
         )
     ]
     warnings, remarks = [], []
-    if scores.limiting_experts:
-        who = listed([name_of(expert, names) for expert in scores.limiting_experts])
-        warnings.append(
-            f"{who} answered only {scores.effective_seeds} of {counted(len(study.seeds), 'seed')}. "
-            f"Everybody's calibration is therefore tested as if on {scores.effective_seeds}, which "
-            "raises the scores and brings them closer together. Leaving them out undoes this."
-        )
+    if limiting := limiting_note(study, scores, names):
+        notes.append(limiting)
     if seeds and (absent := [e.id for e in scores.experts if not e.seeds_answered]):
         who = listed([name_of(expert, names) for expert in absent])
         remarks.append(f"No seed was answered by {who}, who can get no performance weight.")
@@ -85,6 +80,19 @@ def score_notes(study: Study, scores: Scores, names: Names) -> list[Text]:
             f"Beta answers ({scores.beta_answers:,}) are scored and pooled through their quantiles."
         )
     return notes + [Text(text, warning=True) for text in warnings] + [*map(Text, remarks)]
+
+
+def limiting_note(study: Study, scores: Scores, names: Names) -> Text | None:
+    """The warning that experts who skipped seeds change everybody's calibration."""
+    if not scores.limiting_experts:
+        return None
+    who = listed([name_of(expert, names) for expert in scores.limiting_experts])
+    return Text(
+        f"{who} answered only {scores.effective_seeds} of {counted(len(study.seeds), 'seed')}. "
+        f"Everybody's calibration is therefore tested as if on {scores.effective_seeds}, which "
+        "raises the scores and brings them closer together. Leaving them out undoes this.",
+        warning=True,
+    )
 
 
 def _summary(scores: Scores, dm: DecisionMaker, names: Names) -> str:

@@ -1,0 +1,130 @@
+"""The Classical Model against Anduryl 1.2.2, side by side, and on a panel of 500 × 200.
+
+Both sides start from a study that is already read, and every run computes all its scores anew.
+Each time is the best of the same number of runs, on one thread. Anduryl is installed on first
+use, in an environment of its own outside the repository.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import venv
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import numpy as np
+from tabulate import tabulate
+
+from calibration_engine import Expert, Quantiles, Question, Study, classical
+from calibration_engine.classical import Settings
+from calibration_engine.formats import read_study
+
+HERE = Path(__file__).resolve().parent
+REFERENCE = Path(os.environ.get("CALIBRANT_REFERENCE_DATA", HERE.parents[1] / "shared" / "data"))
+STUDIES = ("erie_carps", "topaz", "usgsfinal", "all_cdc")
+PEER = ("anduryl==1.2.2", "numpy<2", "pydantic<2", "PyQt5", "scipy", "matplotlib")
+# Title, runs, and the least speed-up.
+TASKS = {
+    "dm": ("One optimised DM", 15, 5),
+    "experts": ("Each expert left out", 3, 5),
+    "items": ("Up to 3 seeds left out", 1, 50),
+}
+
+
+def peer_python(folder):
+    python = folder / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not (folder / "ready").exists():
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", *PEER], check=True, stdout=sys.stderr)
+        (folder / "ready").touch()
+    return python
+
+
+def theirs(python, file, task, runs):
+    call = [python, "-I", HERE / "classical_peer.py", file, task, str(runs)]
+    found = json.loads(subprocess.run(call, check=True, stdout=subprocess.PIPE).stdout)
+    return found["seconds"], {tuple(excluded): scores for excluded, scores in found["rows"]}
+
+
+def ours(file, task, runs):
+    seconds = []
+    for _ in range(runs):
+        study = read_study(file)
+        start = time.perf_counter()
+        if task == "dm":
+            result = classical.decision_maker(study)
+        elif task == "items":
+            result = classical.robustness(study, Settings(leave_out=3, leave="seeds")).items
+        else:
+            result = classical.robustness(study, Settings(leave="experts")).experts
+        seconds.append(time.perf_counter() - start)
+    dms = [result] if task == "dm" else map(result.outcome, range(len(result.scores)))
+    rows = {getattr(dm, "excluded", ()): (dm.calibration, dm.info_all, dm.info_seeds) for dm in dms}
+    return min(seconds), rows
+
+
+def side_by_side(python, studies):
+    rows, passed = [], True
+    for task, (title, runs, least) in TASKS.items():
+        for name in studies:
+            file = REFERENCE / "delft" / "cases" / f"{name}.dtt"
+            (slow, want), (fast, got) = theirs(python, file, task, runs), ours(file, task, runs)
+            if want.keys() != got.keys():
+                sys.exit(f"{title}, {name}: the two sides left out different subsets.")
+            same = sum(np.allclose(got[key], want[key], rtol=1e-6, atol=0) for key in want)
+            # Anduryl's own faults and conventions change a few: see docs/classical-model.md.
+            passed &= slow / fast >= least and same >= 0.9 * len(want)
+            times = f"{1e3 * slow:,.1f}", f"{1e3 * fast:,.1f}", f"{slow / fast:,.0f}×"
+            rows.append([title, name, *times, f"{least}×", f"{same} of {len(want)}"])
+    columns = ["Task", "Study", "Anduryl (ms)", "Calibrant (ms)", "Ratio", "Target", "Same DMs"]
+    print(tabulate(rows, columns, "github", disable_numparse=True))
+    return passed
+
+
+def large_panel(experts=500, questions=200, seeds=100):
+    random, levels = np.random.default_rng(0), (0.05, 0.5, 0.95)
+    medians = random.normal(0, 0.7, (experts, questions, 1)) + random.normal(0, 0.7, (questions, 1))
+    widths = random.lognormal(0, 0.5, (experts, 1, 1)) * random.lognormal(0, 0.1, medians.shape)
+    values = (medians + widths * [-1.645, 0, 1.645]).tolist()
+    return Study(
+        tuple(Expert(f"e{e}") for e in range(experts)),
+        tuple(Question(f"q{q}", truth=0.0 if q < seeds else None) for q in range(questions)),
+        tuple(tuple(Quantiles(levels, tuple(answer)) for answer in row) for row in values),
+    )
+
+
+def at_scale():
+    study, start = large_panel(), time.perf_counter()
+    classical.score(study)
+    seconds = time.perf_counter() - start
+    tracemalloc.start()
+    classical.score(large_panel())
+    megabytes = tracemalloc.get_traced_memory()[1] / 1e6
+    tracemalloc.stop()
+    row = [
+        "500 experts × 200 questions, all DMs",
+        f"{seconds:.2f}",
+        f"{megabytes:.0f}",
+        "5 s, 1 GB",
+    ]
+    print(tabulate([row], ["Panel", "Seconds", "Peak allocation (MB)", "Target"], "github"))
+    return seconds < 5 and megabytes < 1000
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", default=STUDIES)
+    default = Path(tempfile.gettempdir()) / "calibrant-anduryl-1.2.2"
+    parser.add_argument("--peer", type=Path, default=default, help="Anduryl's environment")
+    arguments = parser.parse_args()
+    if not REFERENCE.is_dir():
+        sys.exit("The reference studies are not ours to ship: set CALIBRANT_REFERENCE_DATA.")
+    ahead = side_by_side(peer_python(arguments.peer), arguments.studies)
+    print()
+    sys.exit(0 if at_scale() and ahead else "A target was missed.")
