@@ -102,6 +102,7 @@ def labelled_axis(labels: Sequence[str], title: str = "", downward: bool = False
         "tickvals": list(range(len(labels))),
         "ticktext": [escape(shorten(label)) for label in labels],
         "showgrid": False,
+        "ticklabelstandoff": 6,
     }
 
 

@@ -14,6 +14,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 
 from elicitation_site.accounts.models import User
+from elicitation_site.panels import rows
 from elicitation_site.panels.models import Answer, Expert, Membership, Panel, Role
 
 Viewer = User | Expert | AnonymousUser | None
@@ -86,7 +87,12 @@ def panel_for(viewer: Viewer, panel_id: int, rule: Rule) -> Panel:
 def expert_with(token: str) -> Expert | None:
     if not (token.isascii() and token.isprintable()):
         return None
-    return Expert.objects.filter(token=token, link_revoked_at=None).select_related("panel").first()
+    expert = rows.first(Expert, "token = %s AND link_revoked_at IS NULL", token)
+    panel = rows.first(Panel, "id = %s", expert.panel_id) if expert else None
+    if expert is None or panel is None:
+        return None
+    expert.panel = panel
+    return expert
 
 
 def signed_in_user(request: HttpRequest) -> User:

@@ -1,9 +1,9 @@
 """What every action does beside its own work."""
 
-from django.db.models import F
 from django.dispatch import Signal
 
 from elicitation_site.accounts.models import User
+from elicitation_site.panels import rows
 from elicitation_site.panels.models import AuditEntry, Expert, Panel
 
 # Sent with `expert` inside the erasing transaction, so that analyses can drop their studies.
@@ -20,7 +20,7 @@ def touch(panel_id: int) -> None:
     Call it first in the transaction: it locks the panel's row, so that a save and the closing
     of its round can't pass each other.
     """
-    Panel.objects.filter(pk=panel_id).update(revision=F("revision") + 1)
+    rows.update(Panel, panel_id, "revision = revision + 1")
 
 
 def record(panel: Panel, actor: User | Expert | None, action: str) -> None:
