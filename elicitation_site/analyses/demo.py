@@ -47,6 +47,8 @@ DESIGN = Design(
     levels=(0.05, 0.5, 0.95),
     upper=100,
     unit="%",
+    # A draw in which several experts earn a weight, and the targets lie among the seeds.
+    seed=1096,
 )
 
 

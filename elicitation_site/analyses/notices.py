@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from calibration_engine.figures.blocks import Names, format_number
+from calibration_engine.figures.classical import limiting_note
+from calibration_engine.figures.classical.words import listed
 from calibration_engine.validation.forecast.words import ADVISED_SEEDS
 from elicitation_site.analyses.results import Results
 from elicitation_site.panels.actions.common import counted
@@ -49,17 +51,12 @@ def standing(results: Results) -> list[Notice]:
         found.append(Notice(f"Superseded by analysis {results.successor.number}, published later."))
     again = [Remedy("Analyse again")]
     if results.changed_truths:
-        text = f"Superseded: the truth of {some(results.changed_truths)} has changed since."
+        text = f"Superseded: the truth of {listed(results.changed_truths)} has changed since."
         found.append(Notice(text, again))
     elif results.is_stale:
         text = f"Out of date: round {analysis.round.number} has changed since this analysis."
         found.append(Notice(text, again))
     return found
-
-
-def some(labels: Sequence[str], most: int = 4) -> str:
-    *first, last = labels if len(labels) <= most else [*labels[:most], f"{len(labels) - most} more"]
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 def _evidence(results: Results) -> Iterator[Notice]:
@@ -87,14 +84,10 @@ def _weights(results: Results, names: Names) -> Iterator[Notice]:
     scores, pages = results.classical, ("forecasts", "scores")
     if scores is None:
         return
-    if limiting := scores.limiting_experts:
-        who, fewest = some([names.get(each, each) for each in limiting]), scores.effective_seeds
-        yield Notice(
-            f"{who} answered {fewest} of {len(results.study.seeds)} seeds. That changes "
-            f"everybody's calibration, which is scored as if on {counted(fewest, 'seed')}.",
-            [Remedy(f"Analyse without {who}", [("without", each) for each in limiting])],
-            pages,
-        )
+    if note := limiting_note(results.study, scores, names):
+        limiting = scores.limiting_experts
+        label = f"Analyse without {listed([names.get(each, each) for each in limiting], 3)}"
+        yield Notice(note.text, [Remedy(label, [("without", each) for each in limiting])], pages)
     method = scores.settings.key
     if scores.chosen is None:
         if any(expert.calibration is not None for expert in scores.experts):

@@ -1,6 +1,7 @@
 """The pages of one analysis. The engine makes every table and figure; these choose among them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse
@@ -8,12 +9,12 @@ from django.views.decorators.http import require_safe
 
 from calibration_engine.figures import classical, comparison, forecast
 from calibration_engine.figures import gp as gp_figures
-from calibration_engine.figures.blocks import Block, Names, Section, Text, with_unit
+from calibration_engine.figures.blocks import Block, Names, Section, Table, Text, with_unit
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.gp.curves import group_name
+from calibration_engine.figures.plot import Figure, shorten
 from calibration_engine.gp import Calibration
 from calibration_engine.study import Question
-from calibration_engine.validation import RECOMMENDED
 from elicitation_site.analyses import summaries
 from elicitation_site.analyses.results import GP, Results
 from elicitation_site.analyses.views.common import (
@@ -67,13 +68,29 @@ def _target(results: Results, question: Question) -> dict[str, Any]:
         why = "Nobody answered this question, so it has no forecast."
         if any(results.study.answers_to(results.index[question.id])):
             why = f"“{results.headline_label}” has no distribution for this question."
-        return target | {"blocks": [Text(why, warning=True)]}
+        return target | {"why_not": why}
     values = headline.quantiles([0.05, 0.5, 0.95]).tolist()
     target["low"], target["median"], target["high"] = (with_unit(v, question.unit) for v in values)
     recommended = results.forecast and results.forecast.target(question.id)
-    caption = f"{results.label(RECOMMENDED)}: {recommended.made_of}" if recommended else ""
-    figure = density_figure(question, shown, f"Forecasts for {question.id}", caption)
-    return target | {"blocks": [figure, quantile_table(question, shown)]}
+    table = quantile_table(question, shown)
+    if results.forecast and results.forecast.seeds:
+        tested = {results.label(each): results.held_out(each) for each in results.shown_methods}
+        held = [
+            f"{row.hits(0.9)}/{row.count}" if (row := tested[label]) else None for label in shown
+        ]
+        table = Table(
+            table.title,
+            [*table.columns, "Held out"],
+            [[*cells, cell] for cells, cell in zip(table.rows, held, strict=True)],
+            "Held out: how many hidden truths the method's 90% interval held.",
+        )
+    posterior = results.gp and results.gp.target(question.id)
+    return target | {
+        "figure": density_figure(question, shown, f"Forecasts for {question.id}"),
+        "table": table,
+        "made_of": recommended and recommended.made_of,
+        "extrapolates": posterior and posterior.extrapolates,
+    }
 
 
 @of_analysis
@@ -81,7 +98,12 @@ def _target(results: Results, question: Question) -> dict[str, Any]:
 def scores(request: HttpRequest, results: Results) -> HttpResponse:
     names, sections = names_for(request, results), []
     if results.classical:
-        sections = classical.score_sections(results.study, results.classical, names)
+        # That one stands above the page already, with its remedy.
+        said = classical.limiting_note(results.study, results.classical, names)
+        sections = [
+            Section(each.title, [block for block in each.blocks if block != said])
+            for each in classical.score_sections(results.study, results.classical, names)
+        ]
     coverage = _coverage(results, results.settings.classical.key)
     return show_part(request, results, "scores", names, "classical", sections, coverage=coverage)
 
@@ -100,9 +122,17 @@ def ranges(request: HttpRequest, results: Results) -> HttpResponse:
         # A graph has a row for each expert, or for each question.
         rows = len(study.experts) * len(study.questions) // len(labels)
         sheet = Sheet(request, range(len(labels)), labels.__getitem__, 8 if rows <= 60 else 3)
-        sections = [each for i in sheet.items for each in sections_of(study, scored, i, names)]
+        sections = [_headed(s) for i in sheet.items for s in sections_of(study, scored, i, names)]
     return show_part(
-        request, results, "ranges", names, "classical", sections, views=RANGES, sheet=sheet
+        request,
+        results,
+        "ranges",
+        names,
+        "classical",
+        sections,
+        "ranges",
+        views=RANGES,
+        sheet=sheet,
     )
 
 
@@ -132,7 +162,7 @@ def _bias_sections(
         items: Sequence[T], title: Callable[[T], str], blocks: Callable[[T], list[Block]]
     ) -> tuple[Sheet[T], list[Section]]:
         sheet = Sheet(request, items, title, 6)
-        return sheet, [Section(title(item), blocks(item)) for item in sheet.items]
+        return sheet, [_headed(Section(title(item), blocks(item))) for item in sheet.items]
 
     if view == "experts":
         sheet, sections = paged(
@@ -161,11 +191,24 @@ def _bias_sections(
     ]
 
 
+def _headed(section: Section) -> Section:
+    """A card's heading need not be said again in its first sentence or figure."""
+
+    def shorter(block: Block) -> Block:
+        if isinstance(block, Text):
+            return replace(block, text=block.text.removeprefix(f"{section.title}: "))
+        if isinstance(block, Figure) and block.title == section.title:
+            return replace(block, title=shorten(section.title.partition(":")[0], 40))
+        return block
+
+    return Section(section.title, [shorter(block) for block in section.blocks])
+
+
 def _coverage(results: Results, method: str) -> str:
     if results.comparison and results.held_out(method):
         sentence = comparison.coverage_sentence(results.comparison, results.comparison_key(method))
-        return f"{results.label(method)}. {sentence}"
-    return f"{results.label(method)}. Not yet tested on hidden seeds." * results.is_computing
+        return f"{results.label(method)}: {sentence[0].lower()}{sentence[1:]}"
+    return f"{results.label(method)}: not yet tested on hidden seeds." * results.is_computing
 
 
 @of_analysis
