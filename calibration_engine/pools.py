@@ -103,7 +103,7 @@ def log_pool(
 
 
 def _beta_mixture(betas: list[tuple[float, Beta]], question: Question) -> Distribution:
-    """Exact at its knots. Cells are halved until each holds little of the mass, or of a tail."""
+    """Exact at its knots. Cells are halved where the CDF bends, and out into its tails."""
     from scipy.special import betainc, logit
 
     shares, alpha, beta = np.array([(share, b.alpha, b.beta) for share, b in betas]).T
@@ -112,7 +112,11 @@ def _beta_mixture(betas: list[tuple[float, Beta]], question: Question) -> Distri
         values = betainc(alpha, beta, fresh[:, None]) @ shares / shares.sum()
         edges, order = np.unique(np.concatenate([edges, fresh]), return_index=True)
         cdf = np.concatenate([cdf, values])[order]
-        coarse = (np.diff(cdf) > 0.005) | (np.diff(logit(np.clip(cdf, 1e-6, 1 - 1e-6))) > 0.25)
+        widths = np.diff(edges)
+        bends = np.pad(np.abs(np.diff(np.diff(cdf) / widths)), 1)
+        coarse = np.maximum(bends[:-1], bends[1:]) * widths > 2e-4
+        coarse &= np.diff(cdf) > 1e-4
+        coarse |= np.diff(logit(np.clip(cdf, 1e-6, 1 - 1e-6))) > 0.25
         fresh = (edges[:-1] + edges[1:])[coarse] / 2
         if not len(fresh):
             break

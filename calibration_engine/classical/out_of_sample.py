@@ -1,7 +1,6 @@
 """Performance weights against equal weights on seeds that set no weight.
 
-After Colson and Cooke (2017), "Cross validation for the classical model of structured expert
-judgment", Reliability Engineering and System Safety 163.
+After Colson and Cooke (2017).
 """
 
 import math

@@ -1,7 +1,6 @@
 """The random-expert test: do experts differ more than shuffling their answers makes them?
 
-Each seed's answers are dealt out again among those who answered it, as in Marti, Mazzuchi and
-Cooke (2021), "Are performance weights beneficial? Investigating the random expert hypothesis".
+Each seed's answers are dealt out again among those who answered it.
 """
 
 from dataclasses import dataclass
@@ -82,13 +81,15 @@ def _statistics(whole: Cases, counts: Floats, total_information: Floats) -> Floa
     calibration = whole.calibration_of(counts, whole.effective_seeds)
     information = total_information / counts.sum(axis=2)
     combined = calibration + np.log(np.maximum(information, LEAST_INFORMATION))
-    spreads = [each.std(axis=1) for each in (combined, calibration, information)]
+    spreads = np.std([combined, calibration, information], axis=2)
+    # Identical experts differ by rounding alone.
+    spreads[spreads < 1e-10] = 0.0
     return np.column_stack([*spreads, np.exp(combined.max(axis=1))])
 
 
 def _compared(observed: float, shuffled: Floats) -> Statistic:
     # Sums taken in another order differ in their last digits, and that is no evidence.
-    reached = int((shuffled >= observed - 1e-9 * observed - 1e-12 * shuffled.max()).sum())
+    reached = int((shuffled >= observed * (1 - 1e-9)).sum())
     low, middle, high = np.quantile(shuffled, [0.05, 0.5, 0.95]).tolist()
     margin = 1e-3 * (float(shuffled.max()) or 1.0)
     edges = np.linspace(shuffled.min() - margin, shuffled.max() + margin, HISTOGRAM_BINS + 1)

@@ -170,6 +170,7 @@ def _ranges(marks: Floats, places: Ints, hover: list[str], colour: str) -> list[
         traces.append(
             plot.line(np.column_stack([marks[:, 1], marks[:, 3], gaps]), y, "", colour, 5)
         )
+    traces.append(plot.markers(marks[:, [0, 4]], np.repeat(places, 2), "", colour, "square", 4))
     lines = [trace | {"hoverinfo": "skip"} for trace in traces]
     return [*lines, plot.markers(marks[:, 2], places, "", colour, size=9, hover=hover)]
 

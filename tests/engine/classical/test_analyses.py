@@ -105,6 +105,13 @@ def test_the_random_expert_test_matches_the_exact_permutation_test():
     assert result.calibration_spread.p_value == approx(2 / 16, abs=0.01)
 
 
+def test_the_random_expert_test_never_separates_identical_experts():
+    for seed in range(10):
+        answers = [answer.values for answer in skilled_panel(seed, [1]).answers[0]]
+        result = classical.random_experts(panel([answers] * 7, [0] * 12), Settings(shuffles=100))
+        assert result.combined_spread.p_value == 1
+
+
 def test_the_random_expert_test_seldom_separates_equal_experts():
     tests = [
         classical.random_experts(skilled_panel(seed, [1.5] * 5, 8), Settings(shuffles=199))

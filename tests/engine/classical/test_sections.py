@@ -94,7 +94,7 @@ def test_plots_carry_the_titles_of_the_questions_that_were_analysed():
 def test_a_range_graph_draws_the_answers_and_the_truth():
     study = panel([[(1, 2, 4)], [(3, 5, 9)]], [6])
     scores = classical.score(study)
-    lines, medians, *_, truth = figures.item_range_graph(study, scores, 0, {}).data
+    lines, _, medians, *_, truth = figures.item_range_graph(study, scores, 0, {}).data
     assert (lines["x"][:2], lines["x"][3:5], medians["x"], truth["x"]) == (
         [1, 4],
         [3, 9],
@@ -102,7 +102,7 @@ def test_a_range_graph_draws_the_answers_and_the_truth():
         [6, 6],
     )
     # The intrinsic range is 0.2 to 9.8.
-    _, median, missed = figures.expert_range_graph(study, scores, 0, {}).data
+    *_, median, missed = figures.expert_range_graph(study, scores, 0, {}).data
     assert (*median["x"], *missed["x"]) == approx((100 * 1.8 / 9.6, 100 * 5.8 / 9.6))
     assert missed["name"] == "Truth, outside"
 
