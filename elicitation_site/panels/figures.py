@@ -70,10 +70,10 @@ def projected_figure(
     labels = ["" if row % step else str(row + 1) for row in range(count)]
     width = max(1.0, min(10.0, 130 / count))
     series = [Series({row: each.range for row, each in enumerate(view.opinions)}, width=width)]
-    for name, pooled, colour in (
-        ("Group", view.pooled, plot.ORANGE),
-        (*(earlier or ("", None)), EARLIER),
-    ):
+    pools = [("Group", view.pooled, plot.ORANGE)]
+    if earlier:
+        pools.append((*earlier, EARLIER))
+    for name, pooled, colour in pools:
         if pooled:
             labels += [""] * (step - 1) + [name] + [""] * (step // 2)
             series.append(Series({labels.index(name): pooled}, colour=colour, width=11))

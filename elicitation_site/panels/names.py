@@ -20,7 +20,15 @@ def spellings(expert: Expert) -> list[str]:
 
 def name_pattern(names: Iterable[str]) -> re.Pattern[str]:
     longest_first = sorted({name for name in names if name.strip()}, key=len, reverse=True)
-    choices = "|".join(r"\s+".join(map(re.escape, name.split())) for name in longest_first)
+    choices = "|".join(map(_pattern_of, longest_first))
     # Scripts that are written without spaces have no word boundaries to respect.
     letter = r"[^\W\u0e00-\u0eff\u3000-\u9fff]"
-    return re.compile(rf"(?<!{letter})(?:{choices or '(?!)'})(?!{letter})", re.IGNORECASE)
+    return re.compile(rf"(?<!{letter})(?:{choices or '(?!)'})(?!{letter})")
+
+
+def _pattern_of(name: str) -> str:
+    words = name.split()
+    if len(words) == 1 and "@" not in name:
+        # A lone name may be a word too: Pike is an expert, and pike is a fish.
+        return "|".join(map(re.escape, (words[0], words[0].upper())))
+    return "(?i:" + r"\s+".join(map(re.escape, words)) + ")"

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from elicitation_site.panels.views import (
     answers,
@@ -41,7 +41,7 @@ _round = [
     path("questions/<int:question_id>/", answers.to_question, name="question_answers"),
     path("questions/<int:question_id>/experts/<int:expert_id>/", answers.answer, name="answer"),
 ]
-_panel = [
+_panel: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
     path("feedback/release/", overview.release_feedback, name="release_feedback"),
     path("feedback/withhold/", overview.withhold_feedback, name="withhold_feedback"),
@@ -55,6 +55,7 @@ _panel = [
     path("experts/add/", experts.add, name="add_expert"),
     path("experts/paste/", lists.paste_experts, name="paste_experts"),
     path("experts/qr-codes/", links.qr_sheet, name="qr_sheet"),
+    path("experts/links.csv", links.link_list, name="link_list"),
     path("experts/invite/", links.invite, name="invite_experts"),
     path("experts/<int:expert_id>/", include(_expert)),
     path("answers/", grid.answers, name="answers"),

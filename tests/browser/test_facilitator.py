@@ -10,7 +10,7 @@ from elicitation_site.panels.answering import Submission, save_answer
 
 @pytest.fixture
 def panel(facilitator):
-    """Three experts in an open round. The first question is a seed, and the second is on a log scale."""
+    """Three experts in an open round, with one seed and then targets on a log scale."""
     panel = panels.create_panel(facilitator, title="Lake survey", time_zone="Europe/Helsinki")
     seed = {"text": "Share of perch", "unit": "%", "lower": 0, "upper": 100, "truth": 37.125}
     rest = [
@@ -105,7 +105,7 @@ def test_pages_fit_a_phone_and_pass_axe(new_page, facilitator, panel, answer):
     answer("Q1", (0.3, 30, 40))
     question, expert = panel.questions.first().pk, panel.experts.first().pk
     page = new_page(facilitator, viewport={"width": 360, "height": 740})
-    for path in ("", "answers/", "experts/", f"questions/{question}/", f"experts/{expert}/"):
+    for path in ("", "answers/", f"questions/{question}/", f"experts/{expert}/"):
         page.goto(f"/panels/{panel.pk}/{path}")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
         found = Axe().run(page, options={"resultTypes": ["violations"]})

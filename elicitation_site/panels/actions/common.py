@@ -32,6 +32,8 @@ def assign(row: models.Model, values: Mapping[str, Any], editable: Collection[st
                 errors[name] = f"Use at most {limit:,} characters; this has {len(value):,}."
             elif "\0" in value:
                 errors[name] = "Null characters are not allowed."
+        elif value is None and not row._meta.get_field(name).null:
+            errors[name] = "This field cannot be null."
         setattr(row, name, value)
     if errors:
         raise ValidationError(errors)

@@ -1,7 +1,8 @@
 """Withdrawal is two requests: to remove the name, and to remove the answers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from django.db import transaction
@@ -62,6 +63,15 @@ def erase_answers(actor: User, expert: Expert) -> None:
     expert.save(update_fields=["practice", "answers_erased_at"])
     changes.answers_erased.send(Expert, expert=expert)
     changes.record(expert.panel, actor, f"Erased the answers of {expert.pseudonym}")
+
+
+def mentions(expert: Expert) -> Iterator[str]:
+    """The passages from which `erase_name` would take the name, to be looked over first."""
+    names, panel = name_pattern(spellings(expert)), expert.panel
+    for rows, fields in [(panel.questions.all(), ["text"]), *_free_texts(panel)]:
+        for text in chain.from_iterable(rows.values_list(*fields).order_by().distinct()):
+            if found := names.search(text):
+                yield text[max(0, found.start() - 60) : found.end() + 60]
 
 
 def _free_texts(panel: Panel) -> list[tuple[QuerySet[Any], list[str]]]:

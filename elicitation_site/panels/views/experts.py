@@ -1,5 +1,6 @@
 from datetime import datetime
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from django.conf import settings
@@ -105,7 +106,8 @@ def erase_name(request: HttpRequest, panel: Panel, expert_id: int) -> HttpRespon
     if succeeds(request, form, withdrawal.erase_name, expert):
         messages.success(request, f"The name of {expert.pseudonym} is erased.")
         return redirect("panels:expert", panel.pk, expert.pk)
-    context = {"panel": panel, "expert": expert, "form": form}
+    mentions = list(islice(withdrawal.mentions(expert), 20))
+    context = {"panel": panel, "expert": expert, "form": form, "mentions": mentions}
     return render(request, "panels/erase_name.html", context)
 
 

@@ -1,14 +1,16 @@
 """Getting personal links to the experts."""
 
 from functools import partial
+from io import BytesIO
 
 import segno
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_POST
 
+from calibration_engine.formats import Grid, safe_name, to_csv
 from elicitation_site.accounts.links import reachable_by_phones, site_url
 from elicitation_site.panels.access import for_facilitators, signed_in_user
 from elicitation_site.panels.actions import experts, mailing
@@ -34,6 +36,16 @@ def qr_sheet(request: HttpRequest, panel: Panel) -> HttpResponse:
         "is_reachable": reachable_by_phones(request),
     }
     return render(request, "panels/qr_sheet.html", context)
+
+
+@for_facilitators
+def link_list(request: HttpRequest, panel: Panel) -> FileResponse:
+    """For a mail merge. It leaves out pseudonyms, so that the file is no key to the results."""
+    holders = by_name(list(panel.experts.filter(link_revoked_at=None).defer("practice")))
+    rows = [(each.name, each.email, link_of(request, each)) for each in holders]
+    content = to_csv(Grid("Links", ("name", "email", "link"), rows))
+    name = f"{safe_name(panel.title)}-links.csv"
+    return FileResponse(BytesIO(content), as_attachment=True, filename=name)
 
 
 def qr_code(link: str) -> SafeString:

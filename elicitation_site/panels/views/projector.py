@@ -3,7 +3,8 @@
 from dataclasses import replace
 from uuid import UUID
 
-from django.contrib import messages
+from django.contrib.messages import INFO
+from django.contrib.messages.storage.base import Message
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -23,7 +24,8 @@ def projector(request: HttpRequest, panel: Panel, round_number: int) -> HttpResp
     round = get_object_or_404(panel.rounds, number=round_number)
     # By place: ids in the address bar would tell the order of entry, and so the seeds.
     page = page_of(request, panel.questions.all(), 1, "question")
-    context: dict[str, object] = {"panel": panel, "round": round, "page": page}
+    # Messages meant for the facilitator's other tabs may name people, so none is shown here.
+    context: dict[str, object] = {"panel": panel, "round": round, "page": page, "messages": ()}
     if round.is_open or not page:
         taking_part = [each for each in progress_in(round) if not each.has_withdrawn]
         context |= {"taking_part": len(taking_part), "done": sum(e.is_done for e in taking_part)}
@@ -34,8 +36,9 @@ def projector(request: HttpRequest, panel: Panel, round_number: int) -> HttpResp
         try:
             show_truth(signed_in_user(request), question)
         except Refused as refusal:
-            messages.info(request, str(refusal))
-        return redirect(request.get_full_path())
+            context["messages"] = [Message(INFO, str(refusal))]
+        else:
+            return redirect(request.get_full_path())
     return render(request, "panels/projector.html", context | _slide(round, page[0]))
 
 

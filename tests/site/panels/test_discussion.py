@@ -58,8 +58,14 @@ def test_a_truth_appears_only_once_shown(desk, facilitator, closed, seed):
     assert not re.search(r"37\.125|41\.375", slide(desk))
 
 
+def test_a_message_from_another_tab_does_not_reach_the_projector(desk, closed, expert):
+    desk.post("expert", expert, name="First ecologist")
+    assert "First ecologist" not in slide(desk)
+    assert "First ecologist is saved" in desk.get("overview").text
+
+
 def test_asking_for_a_targets_truth_changes_nothing(desk, closed, target):
-    assert desk.says("projector", 1, key=target.key) == "No truth is known for this question."
+    assert "No truth is known" in desk.post("projector", 1, key=target.key).text
     target.refresh_from_db()
     assert target.truth_shown_at is None
     assert "Nobody answered" in slide(desk, 2)

@@ -123,6 +123,15 @@ def test_the_pages_say_whether_phones_can_reach_the_links(desk, settings, expert
     assert qr_code(f"https://panel.example.org/e/{expert.token}/") in sheet
 
 
+def test_the_links_can_be_downloaded_for_a_mail_merge(desk, panel, expert, other_expert):
+    panel.experts.filter(pk=expert.pk).update(name="=1+1")
+    desk.post("revoke_link", other_expert)
+    assert desk.get("link_list").getvalue().decode().splitlines() == [
+        "name,email,link",
+        f"'=1+1,first@example.org,http://testserver/e/{expert.token}/",
+    ]
+
+
 def test_without_a_mail_server_nobody_is_marked_invited(desk, panel, expert):
     assert "No mail server" in desk.says("invite_experts")
     assert not panel.experts.exclude(invited_at=None).exists()

@@ -41,6 +41,7 @@ def maria(facilitator, panel, first_round, expert, other_expert, seed, store_ans
 
 def test_erasing_a_name_reaches_everything_stored_and_keeps_the_answers(desk, maria, other_expert):
     assert "maria" in everything_stored()
+    assert "Rossi, Maria (2019)" in desk.get("erase_name", maria).context["mentions"]
     desk.post("erase_name", maria, other_spellings="Mimi")
     desk.get("experts")
     stored = everything_stored()
@@ -79,6 +80,7 @@ def test_a_request_stays_on_the_overview_until_it_is_carried_out(desk, facilitat
     ("names", "text", "left"),
     [
         (["Ann"], "Ann's annual plan", "#'s annual plan"),
+        (["Pike"], "Pike counts pike", "# counts pike"),
         (["A. (Al) B+"], "says a. (al) b+.", "says #."),
         (["山田"], "これは山田の意見", "これは#の意見"),
         ([], "Nobody here", "Nobody here"),
