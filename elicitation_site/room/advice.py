@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from calibration_engine import gp
 from elicitation_site.room.words import percent
 
 # A pattern is pointed out only if chance alone would give it less often than this.
@@ -29,15 +32,36 @@ def one_in(probability: float) -> str:
     return f"{float(f'{1 / probability:.2g}'):,.0f}"
 
 
-def advice_for(bins: Sequence[int], levels: Sequence[float]) -> list[Advice]:
+def advice_for(
+    bins: Sequence[int], levels: Sequence[float], curves: Sequence[gp.ExpertCurve] = ()
+) -> list[Advice]:
     """`bins` counts the truths below, between and above the quantiles at `levels`."""
-    found = [each for each in (_on_width(bins, levels), _on_direction(bins, levels)) if each]
+    checks = (*map(_on_tilt, curves), _on_direction(bins, levels), _on_width(bins, levels))
+    found = list(dict.fromkeys(filter(None, checks)))
     return found or [
         Advice(
             "Your hits and misses are within what chance would give.",
             "Keep starting from the extremes. With few questions, a fault has to be large to show.",
         )
     ]
+
+
+def _on_tilt(curve: gp.ExpertCurve) -> Advice | None:
+    """A clear bias in opposite directions, at the lowest and the highest truth."""
+    truths = curve.truths[~np.isnan(curve.means)]
+    ends = [truths.min(), truths.max()]
+    least, most = (np.interp(ends, gp.POSITIONS, band) for band in curve.bias[[0, -1]])
+    if least[0] > 0 > most[1]:
+        return Advice(
+            "You stay too close to the middle: too high on low values, too low on high ones.",
+            "When the evidence points to a low or a high value, follow it further.",
+        )
+    if least[1] > 0 > most[0]:
+        return Advice(
+            "You go too far: too low on low values, too high on high ones.",
+            "Start from what is usual for such cases, and move away from it by less.",
+        )
+    return None
 
 
 def _on_width(bins: Sequence[int], levels: Sequence[float]) -> Advice | None:

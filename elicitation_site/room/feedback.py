@@ -48,7 +48,8 @@ class Feedback:
 
     @property
     def calibration(self) -> str:
-        return words.amount(self.score.calibration or 0, digits=2)
+        score = self.score.calibration or 0
+        return words.amount(score, digits=2) if score >= 1e-4 else "Below 0.0001"
 
     @property
     def information(self) -> str:
@@ -64,16 +65,18 @@ def feedback_for(expert: Expert) -> Feedback | None:
     score = next(each for each in scores.experts if each.id == expert.pseudonym)
     if score.calibration is None:
         return None
+    fitted = calibration.experts if calibration else ()
+    own = [curve for curve in fitted if curve.expert == expert.pseudonym and curve.width_ratio]
     curves = [
         _bias_picture(curve, Ruler.of(results.study, calibration, curve.curve_set).question)
-        for curve in (calibration.experts if calibration else ())
-        if calibration and curve.expert == expert.pseudonym and curve.width_ratio
+        for curve in own
+        if calibration
     ]
     return Feedback(
         round_number=results.analysis.round.number,
         score=score,
         intervals=_intervals(score.bins, scores.common_levels),
-        advice=advice_for(score.bins, scores.common_levels),
+        advice=advice_for(score.bins, scores.common_levels, own),
         curves=curves,
         is_computing=results.is_computing,
     )
@@ -86,7 +89,7 @@ def _intervals(bins: tuple[int, ...], levels: tuple[float, ...]) -> list[Interva
         *(f"Between {low} and {high}" for low, high in pairwise(names)),
         f"Above your {names[-1]} value",
     ]
-    expected = sum(bins) * np.diff([0, *levels, 1])
+    expected = np.round(sum(bins) * np.diff([0, *levels, 1]), 1)
     return list(map(Interval, labels, bins, expected.tolist()))
 
 

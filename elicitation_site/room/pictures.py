@@ -51,34 +51,42 @@ def density(reading: Reading, question: engine.Question, truth: float | None = N
     """For a complete answer. Only the practice round passes a truth."""
     assert reading.answer is not None
     stated = quantiles_of(reading.answer, question)
-    if reading.edges:
-        chips = np.cumsum([0, *(reading.numbers[name] for name in CHIP_FIELDS)])
-        shape = engine.Distribution(question.scale.forward(reading.edges), chips / chips[-1])
-    elif isinstance(reading.answer, engine.Beta):
-        shape = engine.Distribution.from_beta(reading.answer, question)
-    else:
-        shape = sketch(stated, question)
     shown = [*stated.values, *reading.edges, *([] if truth is None else [truth])]
     axis = Axis.around(shown, question, margin=0.05 if reading.edges else 0.3)
-    edges = np.linspace(axis.low, axis.high, _CELLS + 1)
-    reached = np.clip(shape.scaled_cdf(edges), 0, 1)
-    if axis.low == question.scaled_bounds[0]:
-        reached[0] = 0
-    masses = np.diff(reached)
-    # A spike, where values are tied, is cut off so that the rest stays visible.
-    top = min(masses.max(), 2 * np.sort(masses)[-4]) or masses.max() or 1
-    x = np.linspace(0, 100, _CELLS)
-    y = 100 - 96 * np.minimum(masses / top, 1)
+    if reading.edges:
+        chips = np.array([reading.numbers[name] for name in CHIP_FIELDS])
+        x, heights = (
+            np.repeat(axis.places(reading.edges), 2)[1:-1],
+            np.repeat(chips / chips.max(), 2),
+        )
+    else:
+        x, heights = np.linspace(0, 100, _CELLS), _heights(reading.answer, question, axis)
+    y = 100 - 96 * heights
     marks = axis.places(stated.values)
-    between = np.concatenate([marks[:1], x[(marks[0] < x) & (x < marks[-1])], marks[-1:]])
+    within = np.clip(x, marks[0], marks[-1])
     return Density(
         outline=_area(x, y),
-        inner=_area(between, np.interp(between, x, y)),
+        inner=_area(within, np.where(within == x, y, np.interp(within, x, y))),
         quantiles=marks.tolist(),
         median=dict(zip(stated.levels, marks.tolist(), strict=True)).get(0.5),
         ticks=axis.ticks(),
         truth=None if truth is None else Tick(float(axis.places(truth)), "True value"),
     )
+
+
+def _heights(answer: engine.Answer, question: engine.Question, axis: Axis) -> Floats:
+    """The probability in each cell of the axis, from 0 to 1 at the top of the picture."""
+    if isinstance(answer, engine.Beta):
+        shape = engine.Distribution.from_beta(answer, question)
+    else:
+        shape = sketch(answer, question)
+    reached = np.clip(shape.scaled_cdf(np.linspace(axis.low, axis.high, _CELLS + 1)), 0, 1)
+    if axis.low == question.scaled_bounds[0]:
+        reached[0] = 0
+    masses = np.diff(reached)
+    # A spike, where values are tied, is cut off so that the rest stays visible.
+    top = min(masses.max(), 2 * np.sort(masses)[-4]) or masses.max() or 1
+    return np.asarray(np.minimum(masses / top, 1))
 
 
 def sketch(stated: engine.Quantiles, question: engine.Question) -> engine.Distribution:
@@ -98,9 +106,13 @@ def sketch(stated: engine.Quantiles, question: engine.Question) -> engine.Distri
     bend = steps[piece] * t * (1 - t) * (slopes[piece] * (1 - t) - slopes[piece + 1] * t)
     curve = values[piece] + rises[piece] * t * t * (3 - 2 * t) + bend
     lower, upper = question.scaled_bounds
-    curve -= _tail(slopes[0] * np.maximum(scores[0] - grid, 0), values[0] - lower)
-    curve += _tail(slopes[-1] * np.maximum(grid - scores[-1], 0), upper - values[-1])
-    return engine.Distribution(np.maximum.accumulate(curve), np.interp(grid, _SCORES, _LEVELS))
+    levels = np.interp(grid, _SCORES, _LEVELS)
+    first, last = np.interp(scores[[0, -1]], _SCORES, _LEVELS)
+    curve -= _tail(slopes[0] * (scores[0] - grid), values[0] - lower, 1 - levels / first)
+    curve += _tail(
+        slopes[-1] * (grid - scores[-1]), upper - values[-1], (levels - last) / (1 - last)
+    )
+    return engine.Distribution(np.maximum.accumulate(curve), levels)
 
 
 def _slopes(secants: Floats) -> Floats:
@@ -113,11 +125,16 @@ def _slopes(secants: Floats) -> Floats:
     return np.concatenate([ends[:1], inner, ends[1:]])
 
 
-def _tail(reach: Floats, room: float) -> Floats:
-    """Bent so that it never passes a bound that is `room` away."""
-    if np.isinf(room):
-        return reach
-    return room * np.tanh(np.minimum(reach, 20 * room) / room) if room > 0 else 0 * reach
+def _tail(reach: Floats, room: float, passed: Floats) -> Floats:
+    """Bent so that it never passes a bound that is `room` away, nor piles up against it.
+
+    `passed` is the share of the tail's probability that lies closer in.
+    """
+    reach = np.maximum(reach, 0)
+    if room <= 0 or np.isinf(room):
+        return reach * (room > 0)
+    bent = np.tanh(np.minimum(reach, 20 * room) / room)
+    return np.asarray(room * np.minimum(bent, np.maximum(passed, 0)))
 
 
 def ranges(rows: Sequence[tuple[Sequence[float], str, str]], question: engine.Question) -> Ranges:

@@ -55,6 +55,10 @@ class Item:
         return self.answer is not None and self.answer.distribution is not None
 
     @property
+    def counts(self) -> bool:
+        return self.has_answer and not self.needs_confirmation
+
+    @property
     def revision(self) -> int:
         return self.answer.revision if self.answer and not self.is_carried else 0
 

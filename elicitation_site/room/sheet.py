@@ -144,10 +144,10 @@ class Sheet:
     @property
     def picture(self) -> SafeString:
         answer, question = self.reading.answer, self.question
-        context: dict[str, Any] = {"unit": question.unit, "method": self.method}
+        context: dict[str, Any] = {"unit": question.unit}
         if answer is not None:
             context["density"] = pictures.density(self.reading, question, self.truth)
-            context["sentences"] = words.sentences(answer, question)
+            context["claims"] = words.claims(answer, question)
             context["is_log"] = question.scale is engine.Scale.LOG
             context["warning"] = self._warning(answer)
         return render_to_string("room/parts/picture.html", context)
@@ -194,6 +194,9 @@ class Sheet:
             button = '<button type="button" class="small" data-means="{}">I mean {}</button>'
             buttons = format_html_join(" ", button, readings)
             return format_html('<span class="field-error">{}</span> {}', problem, buttons)
+        if name == "chips":
+            chips = sum(self.reading.numbers.get(each, 0) for each in entries.CHIP_FIELDS)
+            return format_html("{} chips placed", chips)
         if name in self.reading.numbers:
             return format_html("Read as {}", words.amount(self.reading.numbers[name], unit))
         return SafeString()

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from elicitation_site.room.views import (
     entrance,
@@ -20,7 +20,7 @@ of_a_question = [
     path("reply/", questions.reply, name="reply"),
     path("evidence/<int:number>/", evidence.for_expert, name="expert_evidence"),
 ]
-of_an_expert = [
+of_an_expert: list[URLPattern | URLResolver] = [
     path("", entrance.home, name="home"),
     path("state/", entrance.state, name="state"),
     path("consent/", entrance.consent, name="consent"),

@@ -56,21 +56,16 @@ def spoken_values(answer: engine.Answer, question: engine.Question) -> dict[floa
     return dict(zip(stated.levels, texts, strict=True))
 
 
-def sentences(answer: engine.Answer, question: engine.Question) -> list[str]:
-    """What the answer claims, to follow "You think that"."""
-    values = spoken_values(answer, question)
-    below = [
-        f"there is {chance(level)} that it is below {value}"
-        for level, value in values.items()
-        if level < 0.5
-    ]
-    middle = [f"it is as likely to be above {values[0.5]} as below it"] if 0.5 in values else []
-    above = [
-        f"there is {chance(1 - level)} that it is above {value}"
-        for level, value in values.items()
-        if level > 0.5
-    ]
-    return below + middle + above
+def claims(answer: engine.Answer, question: engine.Question) -> list[tuple[str, str]]:
+    """What follows "You think that": each claim's words, and the value that ends it."""
+
+    def words(level: float) -> str:
+        if level == 0.5:
+            return "it is as likely to be above as below"
+        side = "below" if level < 0.5 else "above"
+        return f"there is {chance(min(level, 1 - level))} that it is {side}"
+
+    return [(words(level), value) for level, value in spoken_values(answer, question).items()]
 
 
 def summary(answer: engine.Answer, question: engine.Question) -> str:

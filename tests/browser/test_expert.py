@@ -1,4 +1,4 @@
-"""An expert at phone size, with a real server."""
+"""An expert at phone size, with a real server: nothing is lost, and anybody can take part."""
 
 import gzip
 
@@ -95,6 +95,7 @@ def test_an_expert_who_goes_offline_midway_loses_nothing_over_two_rounds(
     second = rounds.open_round(facilitator, panel)
     queries.query_answer(facilitator, second, expert, panel.questions.first(), "By weight?")
     phone.goto(url_of(expert, "S1"))
+    phone.get_by_text("Read their reasoning").click()
     expect(phone.get_by_text("Nets were full.")).to_be_visible()
     expect(phone.locator("#q50")).to_have_value("30")
     assert_accessible(phone)
@@ -163,6 +164,39 @@ def test_what_was_typed_after_the_round_closed_is_not_called_saved(phone, expert
     expect(phone.locator("#unsent")).to_contain_text("You typed: 1 · 3 · 2")
     phone.get_by_role("button", name="Discard it").click()
     assert phone.evaluate("localStorage.length") == 0
+
+
+def test_of_saves_in_the_same_instant_one_per_expert_wins_and_the_rest_are_told(
+    phone, panel, expert
+):
+    colleague = panel.experts.create(number=2, name="Colleague", consented_at=timezone.now())
+    phone.goto(f"/e/{colleague.token}/")
+    states = phone.evaluate(
+        """urls => Promise.all(urls.map(async (url, n) => {
+            const body = new URLSearchParams({
+                csrfmiddlewaretoken: document.querySelector("[data-csrf]").dataset.csrf,
+                round: 1, replaces: 0, request_id: n, method: "quantiles", q5: 0, q50: n, q95: 9,
+            });
+            return (await (await fetch(url, { method: "POST", body })).json()).state;
+        }))""",
+        [f"{url_of(each, 'S1')}save/" for each in (expert, colleague)] * 3,
+    )
+    assert sorted(states) == ["conflict"] * 4 + ["saved"] * 2
+    winners = {saved(each, "S1")[1] for each in (expert, colleague)}
+    assert winners == {n for n, state in enumerate(states) if state == "saved"}
+
+
+def test_a_reload_keeps_what_was_typed_over_an_answer_from_the_history(phone, expert, panel):
+    for replaces, middle in enumerate("23"):
+        typed = Submission("quantiles", {"q5": "1", "q50": middle, "q95": "9"}, replaces=replaces)
+        save_answer(expert, expert, panel.questions.first(), 1, typed)
+    phone.goto(f"{url_of(expert, 'S1')}history/")
+    phone.get_by_role("link", name="Start from this answer").click()
+    expect(phone.locator("#q50")).to_have_value("2")
+    type_in(phone, q50="4")
+    expect(phone.locator("#status")).to_have_text("Saved")
+    phone.reload()
+    expect(phone.locator("#q50")).to_have_value("4")
 
 
 def test_a_phone_can_type_signs_and_exponents_and_is_asked_about_1_500(phone, expert):

@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,7 +16,7 @@ from elicitation_site.panels.models import Expert, Role
 from elicitation_site.room import actions, practice
 from elicitation_site.room.forms import ConsentForm, ErasureForm, RoundForm
 from elicitation_site.room.progress import Progress
-from elicitation_site.room.views.shared import ITEMS_A_PAGE, consenting
+from elicitation_site.room.views.shared import consenting, list_context
 
 REMEMBERED_FOR = timedelta(days=180)
 
@@ -69,11 +68,11 @@ def consent(request: HttpRequest, expert: Expert) -> HttpResponse:
 def home(request: HttpRequest, expert: Expert) -> HttpResponse:
     """The start, the final review and the waiting room in one."""
     progress = Progress.of(expert)
-    context = {"expert": expert, "progress": progress, "state": _state(expert, progress)}
-    context["offers_practice"] = expert.panel.has_practice and bool(practice.next_number(expert))
-    if progress:
-        context["refusal"] = progress.refusal(expert)
-        context["page"] = Paginator(progress.items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
+    context = list_context(request, expert, progress) | {
+        "expert": expert,
+        "state": _state(expert, progress),
+        "offers_practice": expert.panel.has_practice and practice.next_number(expert),
+    }
     return render(request, "room/home.html", context)
 
 

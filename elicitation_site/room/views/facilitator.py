@@ -1,6 +1,5 @@
 """The expert's form in a facilitator's hands: as a preview, and for typing in paper answers."""
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -11,8 +10,8 @@ from elicitation_site.panels.models import Panel
 from elicitation_site.room import saving
 from elicitation_site.room.progress import Progress
 from elicitation_site.room.views.shared import (
-    ITEMS_A_PAGE,
     QuestionPage,
+    list_context,
     question_context,
     sheet_for,
 )
@@ -45,11 +44,8 @@ def live(request: HttpRequest, panel: Panel, question_id: int) -> HttpResponse:
 def paper(request: HttpRequest, panel: Panel, expert_id: int) -> HttpResponse:
     expert = get_object_or_404(panel.experts, pk=expert_id)
     progress = Progress.of(expert, with_drafts=False)
-    context = {"panel": panel, "expert": expert, "progress": progress}
-    if progress:
-        context["refusal"] = progress.refusal(access.signed_in_user(request))
-        context["page"] = Paginator(progress.items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
-    return render(request, "room/paper.html", context)
+    context = list_context(request, access.signed_in_user(request), progress)
+    return render(request, "room/paper.html", context | {"panel": panel, "expert": expert})
 
 
 @access.for_facilitators

@@ -22,7 +22,7 @@ from elicitation_site.room.progress import Item, Progress, summary_of, typed_ent
 from elicitation_site.room.views.shared import QuestionPage, consenting, question_of, sheet_for
 
 # Rationales run to 10,000 characters each.
-LONG_TEXTS_A_PAGE = 15
+LONG_TEXTS_A_PAGE = 10
 
 
 @access.for_expert

@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 from uuid import UUID
 
+from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
@@ -51,6 +52,16 @@ def sheet_for(question: Question, saved: Answer | Draft | None = None, method: s
         return Sheet(asked, methods, method)
     entry = typed_entry(saved) if isinstance(saved, Answer) else saved.entry
     return Sheet(asked, methods, saved.method, entry, saved.rationale)
+
+
+def list_context(
+    request: HttpRequest, actor: User | Expert, progress: Progress | None
+) -> dict[str, Any]:
+    """For the list of an expert's answers."""
+    if progress is None:
+        return {}
+    page = Paginator(progress.items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
+    return {"progress": progress, "page": page, "refusal": progress.refusal(actor)}
 
 
 def question_context(question: Question) -> dict[str, Any]:

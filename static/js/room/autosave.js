@@ -36,6 +36,8 @@ export function autosave(form, { redraw, pointOutProblems }) {
     const { save: url, number } = form.dataset;
     letter = { url, page: location.pathname, number, fields, typed, at: Date.now() };
     isKept = keep(letter);
+    // Or a reload would bring back the answer that was picked from the history.
+    if (location.search) history.replaceState(null, "", location.pathname);
     if (!isStuck) say("busy", "Saving…");
   }
 
@@ -66,7 +68,7 @@ export function autosave(form, { redraw, pointOutProblems }) {
 
   function markAnswered(answered) {
     form.toggleAttribute("data-answered", answered);
-    envelope.skip.textContent = answered ? "Remove my answer and skip" : "Skip this question";
+    envelope.skip.textContent = answered ? "Remove my answer" : "Skip this question";
   }
 
   function report(outcome, sent) {

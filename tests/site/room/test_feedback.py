@@ -1,10 +1,13 @@
 """Private feedback."""
 
 import re
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from scipy.stats import chi2
 
+from calibration_engine.gp import POSITIONS
 from elicitation_site.analyses.actions import analyse
 from elicitation_site.analyses.jobs import run_job
 from elicitation_site.panels.actions import rounds, truths
@@ -19,13 +22,23 @@ LEVELS = (0.05, 0.5, 0.95)
         ((1, 4, 5, 0), ["Your hits and misses are within"]),
         ((3, 2, 2, 3), ["Widen your ranges. Your 90% ranges held 4 of 10"]),
         ((0, 1, 8, 1), ["You lean low. The truth was above your middle value 9 times in 10"]),
-        ((6, 4, 0, 0), ["Widen", "You lean high"]),
+        ((6, 4, 0, 0), ["You lean high", "Widen"]),
         ((0, 15, 15, 0), ["You can be bolder"]),
     ],
 )
 def test_advice_names_only_what_chance_would_not_explain(bins, findings):
     advice = advice_for(bins, LEVELS)
     assert all(a.finding.startswith(start) for a, start in zip(advice, findings, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("slope", "finding"),
+    [(-0.4, "You stay too close to the middle"), (0.4, "You go too far"), (0.05, "Your hits")],
+)
+def test_a_tilted_bias_curve_is_pointed_out_where_its_band_leaves_out_zero(slope, finding):
+    bands = slope * (POSITIONS - 0.5) + np.linspace(-0.05, 0.05, 7)[:, None]
+    curve = SimpleNamespace(bias=bands, truths=np.array([0.1, 0.9]), means=np.array([0.3, 0.7]))
+    assert advice_for((1, 4, 5, 0), LEVELS, [curve])[0].finding.startswith(finding)
 
 
 def test_feedback_waits_for_its_release_and_holds_only_ones_own_scores(

@@ -47,7 +47,7 @@ def test_the_live_picture_echoes_numbers_and_speaks_in_the_unit(visitor, target)
         "live", target, method="quantiles", q5="0,5", q50="1 500", q95="42e2"
     ).json()
     assert live["notes"]["q50"] == "Read as 1,500\N{NO-BREAK SPACE}t"
-    assert "a 1 in 20 chance that it is above 4,200\N{NO-BREAK SPACE}t" in live["picture"]
+    assert "a 1 in 20 chance that it is above <strong>4,200\N{NO-BREAK SPACE}t" in live["picture"]
     assert not Answer.objects.exists()
 
 
