@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from calibration_engine.formats.answers import AnswerRows, Part
-from calibration_engine.formats.cells import Number, as_text
+from calibration_engine.formats.cells import Number, as_text, as_texts
 from calibration_engine.formats.contents import Person
 from calibration_engine.formats.draft import Draft
 from calibration_engine.formats.facts import Register
@@ -27,6 +27,7 @@ _VERSION = "1.2.1"
 _MAX_CONTAINERS = 2_100_000
 
 T = TypeVar("T")
+_Values: Any = list[float | None] | dict[float, float | None] | None
 _Pair = tuple[float | None, float | None]
 
 
@@ -128,26 +129,30 @@ def _key(id: str, place: Place, known: Register) -> tuple[str, Place]:
 
 
 def _answers(key: str, item: _Item, given: Mapping[str, Any], place: Place) -> AnswerRows:
-    rows: list[dict[float, float | None]] = []
-    for expert, answer in given.items():
-        at = Place(f"{place.file}, expert {short(expert)}")
-        if isinstance(answer, dict):
-            # Unversioned projects name each value's level.
-            rows.append(_convert(answer, dict[float, float | None], at))
-            continue
-        values = _convert(answer or [], list[float | None], at)
-        if values and len(values) != len(item.quantiles):
-            message = f"There are {len(values)} values for {len(item.quantiles)} quantiles."
-            raise FileError.at(at, message)
-        rows.append(dict(zip(item.quantiles, values, strict=False)))
-    levels = sorted(item.quantiles) + sorted(set().union(*rows) - set(item.quantiles))
+    def expert_in(index: int) -> Place:
+        return Place(f"{place.file}, expert {short(list(given)[index])}")
+
+    rows: list[Any] = list(given.values())
+    try:
+        rows = msgspec.convert(rows, list[_Values], strict=False)
+    except (msgspec.ValidationError, UnicodeError):
+        rows = [_convert(row, _Values, expert_in(index)) for index, row in enumerate(rows)]
+    # Unversioned projects name each value's level.
+    named = {level for row in rows if isinstance(row, dict) for level in row}
+    levels = [*item.quantiles, *sorted(named - set(item.quantiles))]
     try:
         if levels:
             check_levels(tuple(sorted(levels)))
     except StudyError as error:
         raise FileError.at(place, str(error)) from None
+    for index, row in enumerate(rows):
+        if not row or isinstance(row, dict):
+            rows[index] = [(row or {}).get(level) for level in levels]
+        elif len(row) != len(levels):
+            message = f"There are {len(row)} values for {len(levels)} quantiles."
+            raise FileError.at(expert_in(index), message)
     columns: dict[Part, list[Number]] = {
-        level: [row.get(level) for row in rows] for level in sorted(levels)
+        level: [row[levels.index(level)] for row in rows] for level in sorted(levels)
     }
 
     def at_part(index: int, part: Part | None) -> Place:
@@ -155,7 +160,7 @@ def _answers(key: str, item: _Item, given: Mapping[str, Any], place: Place) -> A
             f"{place.file}, {as_percent(part)}%" if isinstance(part, float) else place.file
         )
 
-    return AnswerRows([as_text(expert) for expert in given], [key] * len(rows), columns, at_part)
+    return AnswerRows(as_texts(list(given)), [key] * len(rows), columns, at_part)
 
 
 def write_project(study: Study, people: Mapping[str, Person], log: Log) -> bytes:

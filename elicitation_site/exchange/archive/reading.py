@@ -1,5 +1,6 @@
 """An archive is a stranger's file: every value is checked before any is stored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any
@@ -15,6 +16,8 @@ from calibration_engine.formats.problems import Log, Place, short
 from elicitation_site.exchange.archive import schema
 from elicitation_site.exchange.archive.checks import CHECKS, check_histories
 from elicitation_site.panels.models import Answer, Panel
+
+_MAX_JSON_BYTES = 500_000
 
 Rows = dict[type[models.Model], dict[int, Any]]
 
@@ -93,12 +96,16 @@ def _read_table(table: schema.Table, blobs: _Blobs, earlier: Rows, log: Log) -> 
         list[table.row_type],  # type: ignore[name-defined]
         msgspec.Meta(min_length=int(table.model is Panel), max_length=table.limit),
     ]
+    readers = {column.name: _reader(column, blobs, earlier) for column in table.fields}
     made: dict[int, Any] = {}
     for number, row in enumerate(_decode(blobs.members, table.file, listed), start=1):
         try:
             if row.id in made:
                 raise StudyError("Its id stands twice.")
-            values = {f.name: _value(f, getattr(row, f.name), blobs, earlier) for f in table.fields}
+            values = {
+                name: None if (value := getattr(row, name)) is None else read(value)
+                for name, read in readers.items()
+            }
             made[row.id] = table.model(**values)
             if check := CHECKS.get(table.model):
                 check(made[row.id], log)
@@ -111,22 +118,29 @@ def _read_table(table: schema.Table, blobs: _Blobs, earlier: Rows, log: Log) -> 
     return made
 
 
-def _value(column: Any, value: Any, blobs: _Blobs, earlier: Rows) -> Any:
-    if value is None:
-        return None
-    if column.is_relation:
-        if value not in earlier[column.related_model]:
+def _reader(column: Any, blobs: _Blobs, earlier: Rows) -> Callable[[Any], Any]:
+    """From a value of the right type, other than null, to what the model takes."""
+
+    def row(id: int) -> Any:
+        if id not in earlier[column.related_model]:
             raise StudyError(f"Its {column.name} is not in the archive.")
-        return earlier[column.related_model][value]
-    if isinstance(column, models.BinaryField):
-        return blobs.get(value)
-    if isinstance(column, models.JSONField):
+        return earlier[column.related_model][id]
+
+    def structure(value: Any) -> Any:
         text = msgspec.json.encode(value)
-        if len(text) > 500_000 or b"\\u0000" in text.replace(b"\\\\", b""):
+        if len(text) > _MAX_JSON_BYTES or b"\\u0000" in text.replace(b"\\\\", b""):
             raise StudyError(f"Its {column.name} is too long, or holds a null character.")
         return msgspec.to_builtins(value)
-    if isinstance(value, str) and "\0" in value:
-        raise StudyError(f"Its {column.name} holds a null character.")
-    if isinstance(value, datetime) and not 1900 < value.year < 9999:
-        raise StudyError(f"Its {column.name} is not a possible time.")
-    return value
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, str) and "\0" in value:
+            raise StudyError(f"Its {column.name} holds a null character.")
+        if isinstance(value, datetime) and not 1900 < value.year < 9999:
+            raise StudyError(f"Its {column.name} is not a possible time.")
+        return value
+
+    if isinstance(column, models.BinaryField):
+        return blobs.get
+    return (
+        row if column.is_relation else structure if isinstance(column, models.JSONField) else plain
+    )

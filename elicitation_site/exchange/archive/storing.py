@@ -1,3 +1,6 @@
+from operator import attrgetter
+from typing import Any
+
 from django.db import DataError, IntegrityError, transaction
 
 from calibration_engine.formats import FileError
@@ -8,7 +11,8 @@ from elicitation_site.analyses.jobs import Queue
 from elicitation_site.analyses.models import Job
 from elicitation_site.exchange.archive import schema
 from elicitation_site.exchange.archive.reading import Archive
-from elicitation_site.panels.models import Panel, Role
+from elicitation_site.panels.bulk import insert_answers
+from elicitation_site.panels.models import Answer, Panel, Role
 
 
 @transaction.atomic
@@ -20,11 +24,8 @@ def store_archive(archive: Archive, title: str, facilitator: User) -> Panel:
     for job in jobs:
         job.queue = Queue.FITTING
     for table in schema.TABLES:
-        rows = list(archive.rows[table.model].values())
-        if table.model is Job:
-            rows = [job for job in jobs if not job.is_unfinished]
         try:
-            table.model._default_manager.bulk_create(rows, batch_size=1000)
+            _insert(table, list(archive.rows[table.model].values()))
         except (DataError, IntegrityError):
             message = "It is damaged: rows repeat each other, or hold impossible values."
             raise FileError.at(Place(table.file), message) from None
@@ -33,3 +34,13 @@ def store_archive(archive: Archive, title: str, facilitator: User) -> Panel:
         if job.is_unfinished:
             parts.start(job.analysis, job.analysis.study.to_engine(), job.kind, job.arguments)
     return panel
+
+
+def _insert(table: schema.Table, rows: list[Any]) -> None:
+    if table.model is Answer:
+        values = attrgetter(*(f"{f.name}.pk" if f.is_relation else f.name for f in table.fields))
+        insert_answers([field.name for field in table.fields], map(values, rows))
+        return
+    if table.model is Job:
+        rows = [job for job in rows if not job.is_unfinished]
+    table.model._default_manager.bulk_create(rows, batch_size=1000)

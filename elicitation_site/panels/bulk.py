@@ -1,0 +1,47 @@
+"""Many answers at once. `bulk_create` spends most of its time on values that every row shares."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connections, models
+
+from elicitation_site.panels.models import Answer
+
+_BATCH = 5000
+
+
+def insert_answers(names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any) -> None:
+    """Each row has values for the fields in `names`, with ids for keys.
+
+    The other fields take their value from `shared`, or their default. Call it in a transaction.
+    """
+    connection = connections[DEFAULT_DB_ALIAS]
+    fields = {field.name: field for field in Answer._meta.concrete_fields if not field.primary_key}
+    own = [fields.pop(name) for name in names]
+    constants = [
+        field.get_db_prep_save(shared.get(name, field.get_default()), connection)
+        for name, field in fields.items()
+    ]
+    adapted = [
+        (index, field.get_db_prep_save)
+        for index, field in enumerate(own)
+        if isinstance(field, models.JSONField | models.DateTimeField)
+    ]
+
+    def prepared(row: Sequence[Any]) -> list[Any]:
+        values = [*row, *constants]
+        for index, adapt in adapted:
+            values[index] = adapt(values[index], connection)
+        return values
+
+    quote = connection.ops.quote_name
+    columns = [quote(str(field.column)) for field in (*own, *fields.values())]
+    statement = (
+        f"INSERT INTO {quote(Answer._meta.db_table)} ({', '.join(columns)}) "
+        f"VALUES ({', '.join(['%s'] * len(columns))})"
+    )
+    waiting = map(prepared, rows)
+    with connection.cursor() as cursor:
+        while batch := list(islice(waiting, _BATCH)):
+            cursor.executemany(statement, batch)
