@@ -20,6 +20,12 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     note: str = ""
 
+    @property
+    def numeric_columns(self) -> list[bool]:
+        """Which columns hold numbers, and are set flush right."""
+        columns = range(len(self.columns))
+        return [any(isinstance(row[c], int | float) for row in self.rows) for c in columns]
+
 
 @dataclass(frozen=True)
 class Text:

@@ -58,8 +58,7 @@ def print_sections(sections: Iterable[Section]) -> None:
                 print(f"{'Warning: ' if block.warning else ''}{block.text}\n")
                 continue
             rows = [[format_cell(cell) for cell in row] for row in block.rows]
-            first = block.rows[0] if block.rows else ()
-            align = ["left" if isinstance(cell, str) else "right" for cell in first]
+            align = ["right" if each else "left" for each in block.numeric_columns if rows]
             table = tabulate(rows, block.columns, disable_numparse=True, colalign=align)
             print("\n".join(filter(None, [block.title, table, block.note])) + "\n")
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from enum import StrEnum
 from functools import wraps
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import AnonymousUser
@@ -16,6 +16,9 @@ from django.views.decorators.cache import never_cache
 from elicitation_site.accounts.models import User
 from elicitation_site.panels import rows
 from elicitation_site.panels.models import Answer, Expert, Membership, Panel, Role
+
+if TYPE_CHECKING:
+    from elicitation_site.analyses.models import Analysis
 
 Viewer = User | Expert | AnonymousUser | None
 View = Callable[..., HttpResponseBase]
@@ -53,6 +56,16 @@ def visible_answers(viewer: Viewer, panel: Panel) -> QuerySet[Answer]:
     if role_in(viewer, panel) == Role.FACILITATOR:
         return answers
     return answers.none()
+
+
+def visible_analyses(viewer: Viewer, panel: Panel) -> "QuerySet[Analysis]":
+    analyses = panel.analyses.all()
+    role = role_in(viewer, panel)
+    if role == Role.FACILITATOR:
+        return analyses
+    if role == Role.MANAGER:
+        return panel.analyses.published()
+    return analyses.none()
 
 
 def visible_names(viewer: Viewer, panel: Panel) -> dict[str, str]:

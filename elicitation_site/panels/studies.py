@@ -40,7 +40,8 @@ def counting_answers(round: Round) -> QuerySet[Answer]:
     An expert who took part keeps the earlier answers that they didn't revise. One who saved
     nothing in the round is absent. A save made after the truth was shown is passed over.
     """
-    present = Answer.objects.filter(round=round, is_latest=True).values("expert_id")
+    saves = Answer.objects.filter(round=round, expert=OuterRef("pk"))
+    present = Expert.objects.filter(Exists(saves), panel_id=round.panel_id)
     unseen = Q(question__truth_shown_at=None, is_latest=True)
     return Answer.objects.filter(
         unseen | Q(saved_at__lt=F("question__truth_shown_at")),

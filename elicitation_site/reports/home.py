@@ -1,9 +1,51 @@
+"""The home page: each of a user's panels, with its state and its latest published results."""
+
+from dataclasses import dataclass
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
 
+from calibration_engine import Question
+from elicitation_site.analyses.results import Results
 from elicitation_site.panels import access
+from elicitation_site.panels.models import Panel, Role
+from elicitation_site.panels.ranges import Range
+from elicitation_site.panels.views.common import page_of
+from elicitation_site.reports.briefing import Briefing, interval_of
+
+PANELS_A_PAGE = 10
+TARGETS_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Card:
+    panel: Panel
+    address: str
+    state: str
+    latest: Briefing | None
+
+    @property
+    def targets(self) -> list[tuple[Question, Range]]:
+        forecasts = self.latest.forecasts[:TARGETS_SHOWN] if self.latest else []
+        return [(question, interval_of(forecast)) for question, forecast in forecasts]
 
 
 @access.for_signed_in
+@require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    return render(request, "reports/home.html", {"panels": access.visible_panels(request.user)})
+    user = access.signed_in_user(request)
+    page = page_of(request, access.visible_panels(user).prefetch_related("rounds"), PANELS_A_PAGE)
+    roles = dict(user.memberships.values_list("panel_id", "role"))
+    cards = [_card(panel, roles[panel.pk]) for panel in page]
+    return render(request, "reports/home.html", {"page": page, "cards": cards})
+
+
+def _card(panel: Panel, role: str) -> Card:
+    route = "panels:overview" if role == Role.FACILITATOR else "reports:panel"
+    state = "In preparation"
+    if rounds := list(panel.rounds.all()):
+        state = f"{rounds[-1]} is {'open' if rounds[-1].is_open else 'closed'}"
+    latest = panel.analyses.published().select_related("round", "study").first()
+    return Card(panel, reverse(route, args=[panel.pk]), state, latest and Briefing(Results(latest)))

@@ -31,18 +31,10 @@ def figure_data(figure: Figure) -> SafeString:
 @register.simple_tag
 def table_rows(table: blocks.Table) -> SafeString:
     """Built here because a template loop is ten times slower on large tables."""
-    numeric = _numeric_columns(table)
+    numeric = ["number" if each else "text" for each in table.numeric_columns]
     head = format_html_join(
         "", '<th scope="col" class="{}">{}</th>', zip(numeric, table.columns, strict=True)
     )
     row = "<tr>" + "".join(f'<td class="{kind}">{{}}</td>' for kind in numeric) + "</tr>"
     body = format_html_join("", row, (map(blocks.format_cell, cells) for cells in table.rows))
     return format_html("<thead><tr>{}</tr></thead><tbody>{}</tbody>", head, body)
-
-
-def _numeric_columns(table: blocks.Table) -> list[str]:
-    def kind(column: int) -> str:
-        cells = (row[column] for row in table.rows)
-        return "number" if any(isinstance(cell, int | float) for cell in cells) else "text"
-
-    return [kind(column) for column in range(len(table.columns))]

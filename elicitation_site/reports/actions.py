@@ -1,0 +1,61 @@
+"""Making the report, in a worker, and knowing when a stored one still holds."""
+
+import hashlib
+from dataclasses import dataclass
+
+from calibration_engine.codec import pack, unpack
+from calibration_engine.progress import part_of
+from elicitation_site.analyses import jobs
+from elicitation_site.analyses.models import Job
+from elicitation_site.analyses.results import Results
+from elicitation_site.panels.changes import Refused
+from elicitation_site.reports.briefing import Briefing
+
+
+@dataclass(frozen=True)
+class Report:
+    html: bytes
+    docx: bytes
+
+
+def _build(run: jobs.Run) -> Report:
+    # Imported here, to keep Matplotlib out of the web process.
+    from elicitation_site.reports.document import document_of
+    from elicitation_site.reports.html_file import html_of
+    from elicitation_site.reports.word_file import word_of
+
+    document = document_of(Briefing(Results(run.analysis)), part_of(run.progress, 0, 0.85))
+    run.progress(0.85, "Writing the files")
+    return Report(html_of(document), word_of(document))
+
+
+KIND = jobs.Kind("report", "Report", _build)
+
+
+def request_report(briefing: Briefing) -> Job:
+    """The job that makes it. A report that is still right is not made again."""
+    if briefing.results.is_computing:
+        raise Refused("The analysis is still being computed.")
+    return jobs.submit(briefing.analysis, KIND.name, _inputs(briefing))
+
+
+def report_job(briefing: Briefing) -> Job | None:
+    """None also where a report was made, but what it may or should say has changed since."""
+    job = briefing.analysis.jobs.filter(kind=KIND.name).defer("result").first()
+    return job if job and job.arguments == _inputs(briefing) else None
+
+
+def finished_report(briefing: Briefing) -> Report | None:
+    job = report_job(briefing)
+    return unpack(bytes(job.result), Report) if job and job.is_done and job.result else None
+
+
+def _inputs(briefing: Briefing) -> dict[str, str]:
+    panel = briefing.panel
+    inputs = [
+        [panel.title, panel.description, briefing.status, dict(briefing.names)],
+        briefing.warnings(),
+        [job.pk for job in briefing.results.jobs.values() if job.is_done],
+        list(panel.questions.values_list("truth_source", flat=True)),
+    ]
+    return {"inputs": hashlib.sha256(pack(inputs)).hexdigest()}

@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class ReportsConfig(AppConfig):
+    name = "elicitation_site.reports"
+
+    def ready(self) -> None:
+        from elicitation_site.analyses import jobs
+        from elicitation_site.reports import actions
+
+        jobs.register(actions.KIND)

@@ -1,0 +1,182 @@
+"""What is told about an analysis. The report has all of it; a manager's page has one chapter."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from calibration_engine import Distribution, Question
+from calibration_engine.figures import classical, comparison, forecast
+from calibration_engine.figures import gp as gp_figures
+from calibration_engine.figures.blocks import Block, Section, Table, Text
+from calibration_engine.figures.densities import density_figure, quantile_table
+from calibration_engine.figures.gp.curves import group_name
+from calibration_engine.validation import Comparison
+from elicitation_site.analyses import parts, summaries
+from elicitation_site.reports.briefing import Briefing
+from elicitation_site.reports.rationales import rationales_in
+
+# Beyond this, a range graph for every target would bury the report.
+MOST_RANGES = 20
+
+METHODS = (
+    "Each expert gave a probability distribution for each question. For some questions, the seeds, "
+    "the true value is known. They show how each expert errs, and the forecasts for the other "
+    "questions, the targets, take that into account.",
+    "Cooke's Classical Model (Cooke 1991) scores an expert on calibration, which is high when the "
+    "truths fall in their intervals as often as stated, and on information, which is high when the "
+    "intervals are narrow. A decision maker (DM) pools the experts with weights from those scores.",
+    "The Gaussian-process (GP) calibration model (Perälä, Vanhatalo and Chrysafi 2020) learns how "
+    "each expert's estimates depart from the truth across a question's range, and corrects them.",
+)
+CHECKS = {
+    "validation": classical.validation_sections,
+    "random_experts": classical.random_expert_sections,
+    "robustness": classical.robustness_sections,
+}
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A section that is made only if it is shown, since a large panel has hundreds."""
+
+    title: str
+    blocks: Callable[[], list[Block]]
+
+    def section(self) -> Section:
+        return Section(self.title, self.blocks())
+
+
+def _ready(sections: list[Section]) -> Iterator[Topic]:
+    return (Topic(section.title, partial(list, section.blocks)) for section in sections)
+
+
+def _forecasts(briefing: Briefing) -> Iterator[Topic]:
+    results = briefing.results
+
+    def blocks(question: Question, headline: Distribution) -> list[Block]:
+        target, shown = briefing.target(question, headline), results.distributions(question.id)
+        found: list[Block] = [
+            Text(f"{target.sentence} {target.agreement}"),
+            density_figure(question, shown, f"Forecasts for {question.id}"),
+        ]
+        if results.classical and len(target.ranges) <= MOST_RANGES:
+            graph = classical.item_range_graph(
+                results.study, results.classical, results.index[question.id], briefing.names
+            )
+            found.append(replace(graph, title=f"The experts' answers to {question.id}"))
+        return [*found, quantile_table(question, shown)]
+
+    for question, headline in briefing.forecasts:
+        yield Topic(_titled(question), partial(blocks, question, headline))
+
+
+def _scores(briefing: Briefing) -> Iterator[Topic]:
+    results = briefing.results
+    if results.classical:
+        yield from _ready(
+            classical.score_sections(results.study, results.classical, briefing.names)
+        )
+
+
+def _bias(briefing: Briefing) -> Iterator[Topic]:
+    study, fit, names = briefing.results.study, briefing.results.gp, briefing.names
+    if fit is None:
+        return
+
+    def without_estimates(expert: str) -> list[Block]:
+        # Each set has words, a bias function and a band of estimates, which says the same again.
+        blocks = gp_figures.expert_blocks(study, fit, expert, names)
+        return [block for place, block in enumerate(blocks) if place % 3 != 2]
+
+    yield Topic("The calibration model", partial(gp_figures.overview_blocks, fit, names))
+    for expert in dict.fromkeys(curve.expert for curve in fit.experts):
+        yield Topic(names.get(expert, expert), partial(without_estimates, expert))
+    for group in dict.fromkeys(curve.group for curve in fit.groups):
+        yield Topic(group_name(fit, group), partial(gp_figures.group_blocks, study, fit, group))
+    yield Topic(
+        "Parameters and sampling",
+        lambda: [gp_figures.parameter_table(fit, names), *gp_figures.diagnostics_blocks(fit)],
+    )
+
+
+def _validation(briefing: Briefing) -> Iterator[Topic]:
+    results, names = briefing.results, briefing.names
+    if compared := results.load("variants", Comparison) or results.comparison:
+        yield from _ready(comparison.overview_sections(results.study, compared, names))
+    for part, sections in CHECKS.items():
+        if checked := results.load(part, parts.RESULT_TYPES[part]):
+            yield from _ready(sections(results.study, checked, names))
+
+
+def _method(briefing: Briefing) -> Iterator[Topic]:
+    results, names = briefing.results, briefing.names
+    yield Topic("In brief", lambda: [Text(paragraph) for paragraph in METHODS])
+    if results.forecast:
+        recipe = partial(forecast.recipe_blocks, results.study, results.forecast, names)
+        yield Topic("The recommended forecast", recipe)
+    settings = list(summaries.settings_of(results, names).items())
+    yield Topic("Settings and exclusions", lambda: [Table("", ["Setting", "Value"], settings)])
+
+
+def _panel(briefing: Briefing) -> Iterator[Topic]:
+    study, names = briefing.results.study, briefing.names
+    sources = dict(briefing.panel.questions.values_list("code", "truth_source"))
+    changed = set(briefing.results.changed_truths)
+
+    def experts() -> list[Block]:
+        seeds, targets = study.seeds, study.targets
+        rows = [
+            [
+                names.get(expert.id, expert.id),
+                *(sum(answers[q] is not None for q in kind) for kind in (seeds, targets)),
+            ]
+            for expert, answers in zip(study.experts, study.answers, strict=True)
+        ]
+        note = "Experts appear under pseudonyms unless they agreed to be named."
+        # Only counted: beside a pseudonym, a small group would name the person.
+        if groups := Counter(expert.group for expert in study.experts if expert.group):
+            note += f" Groups: {', '.join(f'{g} ({n})' for g, n in sorted(groups.items()))}."
+        return [Table("", ["Expert", "Seeds answered", "Targets answered"], rows, note)]
+
+    def questions() -> list[Block]:
+        seeds = [
+            [q.id, q.text, q.unit, q.truth, "" if q.id in changed else sources.get(q.id, "")]
+            for q in study.questions
+            if q.is_seed
+        ]
+        targets = [[q.id, q.text, q.unit] for q in study.questions if not q.is_seed]
+        tables = [
+            Table("Targets", ["Code", "Question", "Unit"], targets),
+            Table("Seeds", ["Code", "Question", "Unit", "Truth", "Source"], seeds),
+        ]
+        return [table for table in tables if table.rows]
+
+    yield Topic("Experts", experts)
+    yield Topic("Questions", questions)
+
+
+def _rationales(briefing: Briefing) -> Iterator[Topic]:
+    for question, reasons in rationales_in(briefing):
+        yield Topic(_titled(question), partial(list, [Table("", ["Expert", "Rationale"], reasons)]))
+
+
+def _titled(question: Question) -> str:
+    return question.id if question.title == question.id else f"{question.id}: {question.title}"
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+    topics: Callable[[Briefing], Iterator[Topic]]
+
+
+CHAPTERS = {
+    "forecasts": Chapter("Forecasts", _forecasts),
+    "validation": Chapter("Validation", _validation),
+    "scores": Chapter("Scores and weights", _scores),
+    "bias": Chapter("Bias", _bias),
+    "rationales": Chapter("Rationales", _rationales),
+    "panel": Chapter("Experts and questions", _panel),
+    "method": Chapter("Method", _method),
+}

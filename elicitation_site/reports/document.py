@@ -1,0 +1,69 @@
+"""The report's contents, ready to be written in any format."""
+
+from dataclasses import dataclass
+
+from calibration_engine.figures.blocks import Block, Section, Table, Text
+from calibration_engine.figures.plot import Figure
+from calibration_engine.progress import Progress
+from elicitation_site.analyses import summaries
+from elicitation_site.reports.briefing import Briefing
+from elicitation_site.reports.chapters import CHAPTERS
+from elicitation_site.reports.drawing import png_of
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Passage:
+    title: str
+    parts: list[Text | Table | Picture]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    chapters: dict[str, list[Passage]]
+
+
+def document_of(briefing: Briefing, progress: Progress) -> Document:
+    topics = [
+        (chapter.title, topic)
+        for chapter in CHAPTERS.values()
+        for topic in chapter.topics(briefing)
+    ]
+    chapters = {"Summary": [_drawn(_summary(briefing))]}
+    for done, (chapter, topic) in enumerate(topics):
+        progress(done / len(topics), f"Drawing: {chapter}")
+        chapters.setdefault(chapter, []).append(_drawn(topic.section()))
+    size = summaries.size_of(briefing.results)
+    return Document(
+        briefing.panel.title, f"{briefing.analysis} · {briefing.status} · {size}", chapters
+    )
+
+
+def _summary(briefing: Briefing) -> Section:
+    panel = briefing.panel
+    blocks: list[Block] = []
+    if panel.is_simulated:
+        blocks.append(Text("All data in this report are simulated.", warning=True))
+    blocks += [Text(line) for line in panel.description.splitlines() if line.strip()]
+    blocks += [Text(warning, warning=True) for warning in briefing.warnings()]
+    if briefing.forecasts:
+        blocks += [briefing.summary, Text(briefing.basis)]
+    else:
+        blocks.append(Text("This analysis scores the experts, and has no forecasts."))
+    return Section("", blocks)
+
+
+def _drawn(section: Section) -> Passage:
+    parts = [
+        Picture(block.title, block.caption, png_of(block)) if isinstance(block, Figure) else block
+        for block in section.blocks
+    ]
+    return Passage(section.title, parts)

@@ -1,0 +1,41 @@
+"""An analysis's results as files, for spreadsheets and for other models."""
+
+from calibration_engine import formats
+from calibration_engine.figures.blocks import Table
+from elicitation_site.exchange.exporting import Download
+from elicitation_site.reports.briefing import Briefing
+from elicitation_site.reports.chapters import CHAPTERS
+
+KINDS = ("tables", "percentiles", "distributions", "samples")
+
+
+def file_name(briefing: Briefing, what: str, suffix: str) -> str:
+    return formats.safe_name(
+        f"{briefing.panel.title[:50]} {briefing.analysis.number} {what}", suffix
+    )
+
+
+def download(briefing: Briefing, kind: str, count: int = 1000, seed: int = 0) -> Download:
+    """`count` and `seed` are for samples."""
+    forecasts = briefing.forecasts
+    if kind == "tables":
+        sheets = [briefing.summary, formats.percentile_table(forecasts), *_tables(briefing)]
+        return Download(file_name(briefing, kind, ".xlsx"), formats.to_excel(sheets))
+    if kind == "samples":
+        table = formats.sample_table(forecasts, count, seed)
+    elif kind == "distributions":
+        table = formats.fit_table(forecasts)
+    else:
+        table = formats.percentile_table(forecasts)
+    return Download(file_name(briefing, kind, ".csv"), formats.to_csv(table))
+
+
+def _tables(briefing: Briefing) -> list[Table]:
+    # The other chapters have a table for each question, which would make hundreds of sheets.
+    return [
+        Table(block.title or topic.title, block.columns, block.rows, block.note)
+        for key in ("scores", "validation", "bias", "panel", "method")
+        for topic in CHAPTERS[key].topics(briefing)
+        for block in topic.blocks()
+        if isinstance(block, Table)
+    ]

@@ -1,0 +1,42 @@
+"""The reasons that experts gave for the very answers that were analysed."""
+
+from calibration_engine import Question
+from elicitation_site.panels.models import Answer
+from elicitation_site.panels.models.answer import engine_form
+from elicitation_site.panels.names import REMOVED, name_pattern, spellings
+from elicitation_site.reports.briefing import Briefing
+
+
+def rationales_in(briefing: Briefing) -> list[tuple[Question, list[tuple[str, str]]]]:
+    """Each question that has any, targets first, with (expert, rationale) pairs."""
+    analysis, study, names = briefing.analysis, briefing.results.study, briefing.names
+    experts = {expert.pk: expert for expert in briefing.panel.experts.all()}
+    pseudonyms = {pk: expert.pseudonym for pk, expert in experts.items()}
+    places = {expert.id: e for e, expert in enumerate(study.experts)}
+    saves = Answer.objects.filter(
+        round__panel=briefing.panel,
+        round__number__lte=analysis.round.number,
+        saved_at__lte=analysis.created_at,
+    ).order_by("round__number", "revision")
+    standing: dict[tuple[int, int], str] = {}
+    for expert, code, stored, rationale in saves.values_list(
+        "expert_id", "question__code", "distribution", "rationale"
+    ):
+        e, q = places.get(pseudonyms[expert]), briefing.results.index.get(code)
+        if (
+            e is not None
+            and q is not None
+            and stored
+            and engine_form(stored) == study.answers[e][q]
+        ):
+            standing[q, e] = rationale
+
+    # Experts quote each other, and sign what they write.
+    unnamed = (expert for expert in experts.values() if expert.pseudonym not in names)
+    hidden = name_pattern(name for expert in unnamed for name in spellings(expert))
+    reasons: dict[int, list[tuple[str, str]]] = {q: [] for q in (*study.targets, *study.seeds)}
+    for (q, e), rationale in sorted(standing.items()):
+        if rationale:
+            pseudonym = study.experts[e].id
+            reasons[q].append((names.get(pseudonym, pseudonym), hidden.sub(REMOVED, rationale)))
+    return [(study.questions[q], given) for q, given in reasons.items() if given]

@@ -1,0 +1,161 @@
+"""A published analysis, as managers see it."""
+
+from collections.abc import Callable
+from functools import wraps
+from io import BytesIO
+from typing import Any
+
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from calibration_engine import StudyError
+from calibration_engine.numbers import parse_number
+from elicitation_site.analyses import summaries
+from elicitation_site.analyses.models import Job
+from elicitation_site.analyses.results import Results, listed
+from elicitation_site.analyses.views.common import Sheet
+from elicitation_site.panels import access
+from elicitation_site.panels.models import Panel, Role
+from elicitation_site.reports import actions, downloads
+from elicitation_site.reports.briefing import Briefing
+from elicitation_site.reports.chapters import CHAPTERS
+from elicitation_site.reports.forms import SamplesForm
+
+A_PAGE = 8
+
+
+def of_briefing(view: Callable[..., HttpResponseBase]) -> access.View:
+    """The view gets the briefing in place of the route's ids."""
+
+    @access.for_members
+    @wraps(view)
+    def found(
+        request: HttpRequest, panel: Panel, analysis_id: int, **more: str
+    ) -> HttpResponseBase:
+        analysis = get_object_or_404(access.visible_analyses(request.user, panel), pk=analysis_id)
+        return view(request, Briefing(Results(analysis)), **more)
+
+    return found
+
+
+def _show(request: HttpRequest, briefing: Briefing, tab: str, **context: Any) -> HttpResponse:
+    context |= {
+        "panel": briefing.panel,
+        "analysis": briefing.analysis,
+        "briefing": briefing,
+        "size": summaries.size_of(briefing.results),
+        "is_facilitator": access.role_in(request.user, briefing.panel) == Role.FACILITATOR,
+        "tab": tab,
+    }
+    return render(request, f"reports/{tab}.html", context)
+
+
+@access.for_members
+@require_safe
+def publications(request: HttpRequest, panel: Panel) -> HttpResponse:
+    published = listed(
+        panel.analyses.published().select_related("round", "study").defer("study__content"), panel
+    )
+    context = {"panel": panel, "briefings": [Briefing(results) for results in published]}
+    return render(request, "reports/publications.html", context)
+
+
+@of_briefing
+@require_safe
+def published(request: HttpRequest, briefing: Briefing) -> HttpResponse:
+    sheet = Sheet(request, briefing.forecasts, lambda pair: pair[0].id, A_PAGE)
+    targets = [briefing.target(*pair) for pair in sheet.items]
+    return _show(request, briefing, "published", sheet=sheet, targets=targets)
+
+
+@of_briefing
+@require_safe
+def chance(request: HttpRequest, briefing: Briefing) -> HttpResponse:
+    """The sentence under a target's threshold field."""
+    code, typed = request.GET.get("question"), request.GET.get("threshold", "").strip()
+    context = {}
+    for question, forecast in briefing.forecasts:
+        if question.id == code and typed:
+            try:
+                threshold = parse_number(typed, question)
+                context["said"] = briefing.target(question, forecast).chance_above(threshold)
+            except StudyError as error:
+                context["error"] = str(error)
+    return render(request, "reports/chance.html", context)
+
+
+@of_briefing
+@require_safe
+def detail(request: HttpRequest, briefing: Briefing) -> HttpResponse:
+    key = request.GET.get("show", "")
+    key = key if key in CHAPTERS else next(iter(CHAPTERS))
+    sheet = Sheet(request, list(CHAPTERS[key].topics(briefing)), lambda topic: topic.title, A_PAGE)
+    sections = [topic.section() for topic in sheet.items]
+    context = {"chapters": CHAPTERS, "chosen": key, "warnings": briefing.warnings(key)}
+    return _show(request, briefing, "detail", sheet=sheet, sections=sections, **context)
+
+
+@access.for_members
+@require_safe
+def compare(request: HttpRequest, panel: Panel) -> HttpResponse:
+    chosen = set(request.GET.getlist("analysis"))
+    ids = [
+        pk for pk in panel.analyses.published().values_list("pk", flat=True) if str(pk) in chosen
+    ]
+    if len(ids) != 2:
+        messages.info(request, "Choose two published analyses to compare.")
+        return redirect("reports:panel", panel.pk)
+    compared = listed(panel.analyses.filter(pk__in=ids).order_by("published_at"), panel)
+    sheet = Sheet(request, summaries.target_codes(compared), str, A_PAGE)
+    context = {
+        "panel": panel,
+        "analyses": [results.analysis for results in compared],
+        "differences": summaries.differences(compared, access.published_names(panel)),
+        "sheet": sheet,
+        "targets": [summaries.target_side_by_side(compared, code) for code in sheet.items],
+    }
+    return render(request, "reports/compare.html", context)
+
+
+@of_briefing
+@require_http_methods(["GET", "HEAD", "POST"])
+def report(request: HttpRequest, briefing: Briefing) -> HttpResponse:
+    """Opening the page starts the report. After a failure, only the button tries again."""
+    job, is_computing = actions.report_job(briefing), briefing.results.is_computing
+    if not is_computing and (job is None or request.method == "POST"):
+        job = actions.request_report(briefing)
+    if request.method == "POST":
+        return redirect(request.path)
+    return _show(
+        request,
+        briefing,
+        "report",
+        job=job,
+        is_waiting=job is None or job.state in Job.UNFINISHED,
+        form=SamplesForm(),
+    )
+
+
+@of_briefing
+@require_safe
+def report_file(request: HttpRequest, briefing: Briefing, suffix: str) -> HttpResponseBase:
+    made = actions.finished_report(briefing)
+    if made is None:
+        return redirect("reports:report", briefing.panel.pk, briefing.analysis.pk)
+    name = downloads.file_name(briefing, "report", f".{suffix}")
+    return FileResponse(BytesIO(getattr(made, suffix)), as_attachment=True, filename=name)
+
+
+@of_briefing
+@require_safe
+def download(request: HttpRequest, briefing: Briefing, table: str) -> HttpResponseBase:
+    form = SamplesForm({"count": 1000, "seed": 0} | request.GET.dict())
+    if form.is_valid():
+        try:
+            file = downloads.download(briefing, table, **form.cleaned_data)
+            return FileResponse(BytesIO(file.data), as_attachment=True, filename=file.name)
+        except StudyError as error:
+            form.add_error("count", str(error))
+    return _show(request, briefing, "samples", form=form)

@@ -1,0 +1,140 @@
+"""The report as a Word file, in named styles so that it is easy to edit."""
+
+import re
+from copy import deepcopy
+from io import BytesIO
+
+import docx
+from docx.document import Document as Word
+from docx.enum.style import WD_STYLE_TYPE
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches, Mm, Pt, RGBColor
+from docx.text.paragraph import Paragraph
+
+from calibration_engine.figures import plot
+from calibration_engine.figures.blocks import Table, Text, format_cell
+from elicitation_site.reports.document import Document, Picture
+from elicitation_site.reports.drawing import WIDTH_INCHES
+
+WIDTH = Inches(WIDTH_INCHES)
+# Name: size in points, colour, space after in points. Those that Word lacks are added.
+STYLES = {
+    "Normal": (10.5, plot.INK, 8),
+    "Title": (24, plot.INK, 8),
+    "Subtitle": (10.5, plot.GREY, 12),
+    "Heading 1": (16, plot.BLUE, 6),
+    "Heading 2": (12, plot.INK, 4),
+    "Caption": (9.5, plot.INK, 3),
+    "Note": (8.5, plot.GREY, 10),
+    "Warning": (10.5, "#7d4e00", 8),
+    "Table text": (8.5, plot.INK, 1),
+}
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def word_of(document: Document) -> bytes:
+    word = _blank(document.title)
+    word.add_paragraph(_clean(document.title), "Title")
+    word.add_paragraph(_clean(document.subtitle), "Subtitle")
+    for title, passages in document.chapters.items():
+        word.add_heading(title, 1)
+        for passage in passages:
+            if passage.title:
+                word.add_heading(_clean(passage.title), 2)
+            for part in passage.parts:
+                _add(word, part)
+    buffer = BytesIO()
+    word.save(buffer)
+    return buffer.getvalue()
+
+
+def _blank(title: str) -> Word:
+    word = docx.Document()
+    about = word.core_properties
+    about.title, about.author, about.comments = _clean(title), "", ""
+    page = word.sections[0]
+    page.page_width, page.page_height = Mm(210), Mm(297)
+    page.left_margin = page.right_margin = Mm(105 - WIDTH.mm / 2)
+    for name, (size, colour, after) in STYLES.items():
+        if name not in word.styles:
+            word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        style = word.styles[name]
+        style.font.name, style.font.size, style.font.italic = "Calibri", Pt(size), False
+        style.font.color.rgb = RGBColor.from_string(colour[1:])
+        style.paragraph_format.space_after = Pt(after)
+    word.styles["Caption"].paragraph_format.keep_with_next = True
+    footer = page.footer.paragraphs[0]
+    footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    footer._p.append(OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"}))
+    return word
+
+
+def _add(word: Word, part: Text | Table | Picture) -> None:
+    if isinstance(part, Text):
+        word.add_paragraph(_clean(part.text), "Warning" if part.warning else None)
+        return
+    if part.title:
+        word.add_paragraph(_clean(part.title), "Caption")
+    if isinstance(part, Picture):
+        shape = word.add_picture(BytesIO(part.png), WIDTH)
+        shape._inline.docPr.set("descr", _clean(part.title))
+    else:
+        _add_table(word, part)
+    word.add_paragraph(_clean(part.caption if isinstance(part, Picture) else part.note), "Note")
+
+
+def _add_table(word: Word, table: Table) -> None:
+    cells = [[_clean(format_cell(cell)) for cell in row] for row in table.rows]
+    grid = word.add_table(2, len(table.columns), "Light Shading")
+    grid.autofit = False
+    head, pattern = grid.rows
+    head._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+    pattern._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+    text_style = word.styles["Table text"].style_id
+    for column, top, model, title, width, is_number in zip(
+        grid.columns,
+        head.cells,
+        pattern.cells,
+        table.columns,
+        _widths(table, cells),
+        table.numeric_columns,
+        strict=True,
+    ):
+        column.width = top.width = model.width = Inches(WIDTH_INCHES * width)
+        _fill(top.paragraphs[0], _clean(title), text_style, is_number)
+        _fill(model.paragraphs[0], " ", text_style, is_number)
+        top.paragraphs[0].paragraph_format.keep_with_next = True
+    # Copies of one row: adding cells one by one takes twenty times as long.
+    for row in cells:
+        copy = deepcopy(pattern._tr)
+        for run, text in zip(list(copy.iter(qn("w:r"))), row, strict=True):
+            if "\n" in text:
+                run.text = text
+            else:
+                run.find(qn("w:t")).text = text
+        grid._tbl.append(copy)
+    grid._tbl.remove(pattern._tr)
+
+
+def _fill(paragraph: Paragraph, text: str, style_id: str, is_number: bool) -> None:
+    paragraph._p.style = style_id
+    paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT if is_number else WD_ALIGN_PARAGRAPH.LEFT
+    paragraph.add_run(text).bold = None if text.strip() else False
+
+
+def _widths(table: Table, cells: list[list[str]]) -> list[float]:
+    """Shares of the page: room for each column's longest word, and the rest to long texts."""
+    least, wanted = [], []
+    for title, *texts in zip(table.columns, *cells, strict=True):
+        words = (len(word) for text in (title, *texts) for word in text.split())
+        least.append(min(max(words, default=0), 20) + 4)
+        wanted.append(max(min(max(map(len, texts), default=0), 90) + 4 - least[-1], 0.1))
+    spare = max(110 - sum(least), 0)
+    sizes = [size + spare * more / sum(wanted) for size, more in zip(least, wanted, strict=True)]
+    return [size / sum(sizes) for size in sizes]
+
+
+def _clean(text: str) -> str:
+    return NOT_IN_XML.sub(" ", text).replace("\r\n", "\n")

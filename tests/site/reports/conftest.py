@@ -1,0 +1,29 @@
+import pytest
+from django.urls import reverse
+
+from elicitation_site.analyses import actions
+from elicitation_site.panels.models import Role
+from tests.site.analyses.conftest import analysed, lake, make_panel, revise  # noqa: F401
+
+
+@pytest.fixture
+def publish(facilitator, analysed):  # noqa: F811
+    def analyse_and_publish(panel, **settings):
+        analysis = analysed(panel, **settings).analysis
+        actions.publish(facilitator, analysis)
+        return analysis
+
+    return analyse_and_publish
+
+
+@pytest.fixture
+def read(manager, client_of):
+    """The manager opens one of an analysis's pages."""
+    client = client_of(manager)
+
+    def get(page, analysis, **query):
+        analysis.panel.memberships.get_or_create(user=manager, role=Role.MANAGER)
+        return client.get(reverse(f"reports:{page}", args=[analysis.panel_id, analysis.pk]), query)
+
+    get.client = client
+    return get

@@ -1,0 +1,121 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from django.urls import reverse
+from python_calamine import CalamineWorkbook
+
+from calibration_engine import Distribution, Question
+from elicitation_site.analyses import actions
+from elicitation_site.panels.ranges import Range
+from elicitation_site.reports.briefing import Target
+from elicitation_site.reports.chapters import CHAPTERS
+
+SHARE = Question("share", unit="%", lower=0, upper=100)
+# Four fifths of its mass lie evenly from 0 to 20, and the rest from 20 to 60.
+LOPSIDED = Distribution(np.array([0.0, 20, 60]), np.array([0, 0.8, 1]))
+
+
+def target(*ranges):
+    return Target(SHARE, "Forecast", LOPSIDED, None, [Range(*each) for each in ranges])
+
+
+@pytest.mark.parametrize(
+    ("threshold", "said"),
+    [
+        (10, "above 10% is 60%, and of one at or below it 40%"),
+        (40, "above 40% is 10%, and of one at or below it 90%"),
+        (70, "above 70% is less than 1%, and of one at or below it more than 99%"),
+        (100, "It can't be above 100%."),
+        (-1, "It can't be below 0%."),
+    ],
+)
+def test_the_chance_of_passing_a_threshold(threshold, said):
+    assert said in target().chance_above(threshold)
+
+
+@pytest.mark.parametrize(
+    ("ranges", "verdict", "pairs"),
+    [
+        ([(1, 5, 9), (4, 6, 20), (9, 12, 30)], "broadly agree", "3 of 3"),
+        ([(1, 5, 9), (4, 6, 20), (10, 12, 30)], "partly agree", "2 of 3"),
+        ([(1, 5, 9), (4, 6, 9), (10, 12, 30)], "disagree", "1 of 3"),
+    ],
+)
+def test_agreement_counts_the_pairs_of_ranges_that_overlap(ranges, verdict, pairs):
+    said = target(*ranges).agreement
+    assert f"The experts {verdict}" in said
+    assert f"from 5% to 12%, and their ranges overlap in {pairs} pairs" in said
+
+
+def test_a_manager_reads_an_analysis_only_while_it_is_published(lake, analysed, facilitator, read):
+    analysis = analysed(lake).analysis
+    assert read("published", analysis).status_code == 404
+    actions.publish(facilitator, analysis)
+    assert "Raw answers, pooled equally" in read("published", analysis).text
+    assert "See the published results" in read.client.get("/").text
+    actions.withdraw(facilitator, analysis)
+    assert read("published", analysis).status_code == 404
+    assert "See the published results" not in read.client.get("/").text
+
+
+def test_only_experts_who_agreed_are_named(lake, publish, read):
+    lake.experts.filter(name="E1").update(name="Named ecologist", agrees_to_be_named=True)
+    lake.experts.filter(name="E2").update(name="Private ecologist")
+    lake.rounds.get().answers.update(rationale="I side with private  ecologist here.")
+    analysis = publish(lake)
+    pages = "".join(read("detail", analysis, show=chapter).text for chapter in CHAPTERS)
+    assert "Named ecologist" in pages
+    assert "I side with [name removed] here." in pages
+    assert "private" not in pages.lower()
+
+
+def test_rationales_are_those_of_the_analysed_answers(lake, publish, revise, read):
+    answers = lake.rounds.get().answers
+    answers.update(rationale="Said before")
+    analysis = publish(lake)
+    revise(lake, "E1", "T1", (1, 2, 3))
+    answers.filter(revision=2).update(rationale="Said afterwards")
+    page = read("detail", analysis, show="rationales").text
+    assert page.count("Said before") == 4 * 8
+    assert "Said afterwards" not in page
+
+
+def test_an_ambiguous_threshold_is_asked_about(lake, publish, read):
+    analysis = publish(lake)
+    assert "field-error" in read("chance", analysis, question="T1", threshold="1,500").text
+    assert "above 40.5% is" in read("chance", analysis, question="T1", threshold="40,5").text
+
+
+def test_two_published_analyses_are_compared_and_a_draft_is_not(lake, publish, analysed, read):
+    first, second = publish(lake), publish(lake, without_questions=("S1",))
+    draft = analysed(lake, without_questions=("S2",)).analysis
+    assert "Superseded by analysis 2" in read("published", first).text
+    compare = reverse("reports:compare", args=[lake.pk])
+    assert (
+        "Questions left out" in read.client.get(compare, {"analysis": [first.pk, second.pk]}).text
+    )
+    assert read.client.get(compare, {"analysis": [first.pk, draft.pk]}).status_code == 302
+
+
+def test_downloads_hold_the_published_forecast(lake, publish, read):
+    lake.questions.filter(code="T1").update(text="=SUM(A1:A9)")
+    analysis = publish(lake)
+
+    def rows(kind, **query):
+        return list(csv.DictReader(io.StringIO(read(kind, analysis, **query).getvalue().decode())))
+
+    percentiles = rows("percentiles")[0]
+    draws = [float(row["T1"]) for row in rows("samples", count=20_000, seed=3)]
+    assert np.mean(np.less(draws, float(percentiles["q25"]))) == pytest.approx(0.25, abs=0.015)
+    assert [row["question"] for row in rows("distributions")] == ["T1", "T2"]
+    workbook = CalamineWorkbook.from_filelike(
+        io.BytesIO(read("tables", analysis).getvalue()), load_merged_cells=False
+    )
+    _, text, _, _, median, _ = workbook.get_sheet_by_name("Forecasts").to_python()[1]
+    assert (text, median) == ("=SUM(A1:A9)", pytest.approx(float(percentiles["q50"])))
+
+
+def test_too_many_samples_are_refused_beside_the_field(lake, publish, read):
+    assert "between 1 and 100,000" in read("samples", publish(lake), count=10**9).text
