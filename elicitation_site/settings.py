@@ -52,6 +52,7 @@ WEB_THREADS = max(1, env.int("WEB_THREADS", 4))
 MAX_REQUEST_BYTES = 128 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 2_500
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -66,6 +67,7 @@ INSTALLED_APPS = [
     "elicitation_site.accounts",
     "elicitation_site.panels",
     "elicitation_site.analyses",
+    "elicitation_site.reports",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -125,7 +127,9 @@ JOB_ATTEMPTS = env.int("JOB_ATTEMPTS", 3)
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"max_retries": 0}
 if _redis := env.str("REDIS_URL", ""):
     CELERY_BROKER_URL = _redis
-    CELERY_BROKER_TRANSPORT_OPTIONS.update(socket_connect_timeout=1, socket_timeout=2)
+    CELERY_BROKER_TRANSPORT_OPTIONS.update(
+        socket_connect_timeout=1, socket_timeout=2, socket_keepalive=True
+    )
 else:
     CELERY_BROKER_TRANSPORT = "elicitation_site.server.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS.update(path=str(DATA_DIR / "broker.db"))
@@ -133,8 +137,6 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_DEFAULT_QUEUE = "scoring"
 CELERY_TASK_IGNORE_RESULT = True
-# Together these keep a busy worker from reserving a job that another could start.
-CELERY_TASK_ACKS_LATE = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 

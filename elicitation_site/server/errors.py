@@ -97,6 +97,7 @@ def _is_full_disk(error: Exception) -> bool:
     cause = error.__cause__
     return (
         getattr(error, "errno", None) == errno.ENOSPC
-        or getattr(cause, "sqlite_errorname", None) == "SQLITE_FULL"
+        # A quota or a limit on file size shows as the second.
+        or getattr(cause, "sqlite_errorname", None) in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
         or getattr(cause, "sqlstate", None) == "53100"
     )

@@ -1,0 +1,103 @@
+"""A panel in its second round, with something of every kind that could leak."""
+
+from dataclasses import dataclass
+from io import BytesIO
+
+from django.core.files.base import ContentFile
+from PIL import Image
+
+from calibration_engine.simulate import Design, simulate
+from elicitation_site.accounts import invitations
+from elicitation_site.accounts.models import User
+from elicitation_site.analyses import actions
+from elicitation_site.analyses.jobs import run_job
+from elicitation_site.analyses.models import Analysis, Job
+from elicitation_site.analyses.settings import AnalysisSettings
+from elicitation_site.panels.actions import evidence, experts, queries, rounds
+from elicitation_site.panels.answering import Submission, save_answer, save_draft
+from elicitation_site.panels.models import Expert, Panel, Question, Role
+from elicitation_site.panels.studies import panel_from
+from elicitation_site.room.actions import consent
+
+
+@dataclass
+class World:
+    panel: Panel
+    facilitator: User
+    manager: User
+    expert: Expert
+    colleague: Expert
+    revoked: Expert
+    seed: Question
+    published: Analysis
+    draft: Analysis
+
+    def parameters(self, **changes):
+        """A real value for every route parameter. A route with a new one needs it added here."""
+        return {
+            "panel_id": self.panel.pk,
+            "round_number": 2,
+            "expert_id": self.expert.pk,
+            "question_id": self.seed.pk,
+            "question_key": self.seed.key,
+            "evidence_id": self.seed.evidence.get().pk,
+            "analysis_id": self.published.pk,
+            "job_id": self.published.jobs.first().pk,
+            "membership_id": self.manager.memberships.get().pk,
+            "invitation_id": self.panel.invitations.get().pk,
+            "token": "nobodys-token",
+            "number": 1,
+            "name": "study",
+            "kind": "csv",
+        } | changes
+
+
+def build(name, with_gp=True):
+    """Each private text is `name`, a dash and what it is, so that a page can be searched for it."""
+    facilitator, manager = (
+        User.objects.create(email=f"{role}@{name}.example", name=role, can_create_panels=may_create)
+        for role, may_create in (("facilitator", True), ("manager", False))
+    )
+    design = Design(experts=3, groups=1, seeds=6, targets=1, levels=(0.05, 0.5, 0.95), upper=100)
+    panel = panel_from(simulate(design).study, f"{name}-title", facilitator)
+    panel.memberships.create(user=manager, role=Role.MANAGER)
+    invitations.invite(facilitator, panel, f"{name}-invited@example.org", Role.MANAGER)
+    for question in panel.questions.all():
+        question.code, question.text = f"{name}-code{question.position}", f"{name}-wording"
+        question.truth_source = f"{name}-source" if question.is_seed else ""
+        question.save()
+    people = dict(zip(("expert", "colleague", "revoked"), panel.experts.all(), strict=True))
+    for role, expert in people.items():
+        details = {"name": f"{name}-{role}-name", "email": f"{name}-{role}-mail@example.org"}
+        experts.edit_expert(facilitator, expert, **details)
+        consent(expert, agrees_to_be_named=False)
+    seed = panel.questions.filter(truth__isnull=False).first()
+    picture = BytesIO()
+    Image.new("RGB", (4, 4)).save(picture, "png")
+    upload = ContentFile(picture.getvalue(), f"{name}-map.png")
+    evidence.add_evidence(facilitator, seed, upload, "A map of the lake")
+
+    first = panel.rounds.get()
+    rounds.close_round(facilitator, first)
+    published = _analysed(facilitator, first, "", with_gp)
+    actions.publish(facilitator, published)
+
+    second = rounds.open_round(facilitator, panel)
+    for role, expert in people.items():
+        entry = {"q5": "11", "q50": str(20 + len(role)), "q95": "77"}
+        save_answer(
+            expert, expert, seed, 2, Submission("quantiles", entry, f"{name}-{role}-reason")
+        )
+        unfinished = Submission("quantiles", {"q5": "1"}, f"{name}-{role}-draft")
+        save_draft(expert, panel.questions.last(), 2, unfinished)
+        queries.query_answer(facilitator, second, expert, seed, f"{name}-{role}-query")
+    experts.revoke_link(facilitator, people["revoked"])
+    draft = _analysed(facilitator, second, f"{name}-unpublished", with_gp=False)
+    return World(panel, facilitator, manager, *panel.experts.all(), seed, published, draft)
+
+
+def _analysed(facilitator, round, title, with_gp):
+    analysis = actions.analyse(facilitator, round, AnalysisSettings(with_gp=with_gp), title)
+    while job := Job.objects.filter(state="waiting").first():
+        run_job(job.pk, job.attempt)
+    return analysis

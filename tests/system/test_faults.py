@@ -1,0 +1,198 @@
+"""Things break while answers arrive and a fit runs, on both brokers."""
+
+import sqlite3
+from contextlib import closing, contextmanager
+
+import pytest
+from django.db import connection, transaction
+
+from elicitation_site import celery
+from elicitation_site.analyses import actions, live
+from elicitation_site.analyses.jobs.queueing import TASK
+from elicitation_site.analyses.models import Job
+from elicitation_site.analyses.results import Results
+from elicitation_site.panels.actions.truths import set_truth
+from elicitation_site.panels.studies import study_of
+from tests.servers import Server, wait_until
+from tests.system.visitor import Visitor
+from tests.system.workshop import answering, simulated_panel
+
+# Attempts are plenty, so that a busy test machine, which makes heartbeats late, fails no job.
+PATIENT = {"JOB_STALE_SECONDS": "3", "JOB_ATTEMPTS": "20"}
+
+
+@pytest.fixture(scope="module")
+def running(stack, tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("faults"), **stack, **PATIENT) as server:
+        yield server
+
+
+@pytest.fixture
+def server(running, django_db_blocker):
+    with running.connected(django_db_blocker):
+        yield running
+    print(running.log)
+
+
+@pytest.fixture
+def external(server):
+    if "REDIS_URL" not in server.environment:
+        pytest.skip("the embedded stack has no service that could stop")
+
+
+def state_of(job):
+    job.refresh_from_db()
+    return job.state
+
+
+def start_fit(panel, user):
+    """Returns the GP's job once a worker is at it."""
+    with transaction.atomic():
+        jobs = actions.analyse(user, panel.rounds.get()).jobs
+        jobs.filter(kind="comparison").delete()  # It would only make the tests slow.
+    job = jobs.get(kind="gp")
+    wait_until(lambda: state_of(job) != "waiting", "the fit starts")
+    assert job.state == "running"
+    return job
+
+
+@contextmanager
+def frozen(server, name):
+    """Stops a process in its tracks, at a moment when it holds no lock on the database."""
+    process = server.child(name)
+    with transaction.atomic():
+        list(Job.objects.select_for_update().values_list("pk"))
+        process.suspend()
+    try:
+        yield
+    finally:
+        process.resume()
+
+
+def assert_all_end_once(panel):
+    jobs = panel.jobs.defer("result")
+    wait_until(lambda: not jobs.filter(state__in=Job.UNFINISHED).exists(), "every job ends")
+    assert {(job.state, job.error) for job in jobs.all()} == {("done", "")}
+    assert {job.result_version for job in jobs.all()} == {1}
+
+
+def test_a_killed_worker_and_web_server_come_back_and_lose_nothing(server):
+    panel, user = simulated_panel()
+    with answering(server, panel) as expert:
+        job = start_fit(panel, user)
+        server.child("fitting").kill()
+        server.child("web").kill()
+        expert.saves_again()
+    assert_all_end_once(panel)
+    job.refresh_from_db()
+    assert job.attempt > 1
+
+
+def test_a_power_cut_loses_nothing(server):
+    panel, user = simulated_panel()
+    with answering(server, panel):
+        start_fit(panel, user)
+        for name in ("web", "scoring", "fitting"):
+            server.child(name).kill()
+        server.process.kill()
+        server.process.wait()
+        server.start()
+    assert_all_end_once(panel)
+
+
+def test_a_worker_taken_for_dead_stores_nothing_when_it_wakes(server):
+    panel, user = simulated_panel()
+    job = start_fit(panel, user)
+    with frozen(server, "fitting"):
+        wait_until(lambda: state_of(job) == "waiting", "the sweep takes the job back")
+        set_truth(user, panel.questions.filter(truth__isnull=False).first(), None)
+    assert_all_end_once(panel)
+    job.refresh_from_db()
+    assert job.attempt > 1
+    assert Results(job.analysis).is_superseded
+
+
+def test_a_message_delivered_again_changes_nothing(server):
+    panel, user = simulated_panel()
+    job = start_fit(panel, user)
+
+    def deliver_all_again():
+        for each in panel.jobs.defer("result"):
+            celery.app.send_task(TASK, (each.pk, each.attempt), queue="scoring")
+        # The queue is in order, so a later job's end shows that those were handled.
+        later = simulated_panel()[0].rounds.get()
+        wait_until(lambda: live.follow(later)[1], "the repeats are handled")
+
+    deliver_all_again()
+    assert_all_end_once(job.panel)
+    before = list(panel.jobs.values())
+    deliver_all_again()
+    assert list(panel.jobs.values()) == before
+
+
+@contextmanager
+def broker_down(server, request):
+    """It comes back empty."""
+    if "REDIS_URL" in server.environment:
+        redis = request.getfixturevalue("redis")
+        redis.stop()
+        try:
+            yield
+        finally:
+            redis.start()
+        redis.client.flushall()
+        return
+    with closing(sqlite3.connect(server.data / "broker.db", timeout=30)) as broker:
+        broker.execute("BEGIN EXCLUSIVE")
+        yield
+        broker.execute("DELETE FROM message")
+        broker.commit()
+
+
+def test_answers_save_while_the_broker_is_down_and_its_lost_jobs_still_run(server, request):
+    panel, user = simulated_panel()
+    round = panel.rounds.get()
+    with answering(server, panel) as expert:
+        start_fit(panel, user)
+        with broker_down(server, request):
+            assert live.follow(round) == (None, False)
+            expert.saves_again()
+            assert panel.jobs.get(kind="live").state == "waiting"
+    assert_all_end_once(panel)
+
+    # Scores count as current only once they hold the last answer.
+    round.panel.refresh_from_db()
+    wait_until(lambda: live.follow(round)[1], "the scores are current")
+    assert live.scores_of(live.follow(round)[0]).study == study_of(round)
+
+
+def test_a_crash_of_postgresql_loses_nothing(server, external, postgresql):
+    panel, user = simulated_panel()
+    with answering(server, panel) as expert:
+        start_fit(panel, user)
+        postgresql.crash()
+        try:
+            assert Visitor(server).get("/healthz").status_code == 503
+            wait_until(lambda: "/save/" in server.log, "a save has failed")
+        finally:
+            postgresql.start()
+        connection.close()
+        expert.saves_again()
+    assert_all_end_once(panel)
+
+
+def test_a_job_that_keeps_crashing_or_overruns_fails_and_says_why(server):
+    server.stop()
+    server.environment |= {"JOB_ATTEMPTS": "2", "JOB_TIME_LIMIT_SECONDS": "2"}
+    server.start()
+    panel, user = simulated_panel(experts=10, seeds=20)
+    job = start_fit(panel, user)
+    server.child("fitting").kill()
+    wait_until(lambda: state_of(job) == "running" and job.attempt == 2, "the second attempt")
+    server.child("fitting").kill()
+    wait_until(lambda: state_of(job) == "failed", "the job fails")
+    assert "stopped 2 times" in job.error
+
+    job = actions.compute(user, job.analysis, "variants")
+    wait_until(lambda: state_of(job) not in Job.UNFINISHED, "the job ends")
+    assert (job.state, "time limit" in job.error, job.result) == ("failed", True, None)
