@@ -15,7 +15,7 @@ from elicitation_site.panels.ranges import Range, as_percent, range_levels
 EARLIER = "#9aa7b1"
 # With more rows than this, labels would overlap.
 MAX_LABELS = 60
-MAX_PROJECTED_LABELS = 22
+MAX_PROJECTED_LABELS = 16
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def range_figure(
 
 def _padded_axis(question: engine.Question, values: list[float]) -> dict[str, object]:
     """Plotly would end the axis exactly where the longest line does."""
-    axis = value_axis(question)
+    axis = value_axis(question) | {"tickformat": ",.9~g"}
     if not values or min(values) == max(values):
         return axis
     is_log = question.scale is engine.Scale.LOG

@@ -51,6 +51,8 @@ def _question_checks(panel: Panel, questions: list[Question]) -> Iterator[Check]
             yield _about(unbounded, "question", "no bounds for a Beta, so quantiles are asked.")
     else:
         yield Check("success", "Every question has bounds, so the GP can use them all.")
+    if unworded := [question for question in questions if question.text == question.code]:
+        yield _about(unworded, "question", "only an ID as wording, which experts would see.")
     if unitless := [question for question in questions if not question.unit]:
         yield _about(unitless, "question", "no unit, which invites unit slips.")
     if unsourced := [seed for seed in seeds if not seed.truth_source]:

@@ -59,6 +59,11 @@ def test_readiness_counts_seeds_and_unbounded_questions(facilitator, panel, expe
     ]
 
 
+def test_readiness_finds_imported_questions_without_wording(panel):
+    panel.questions.create(code="SEED1", text="SEED1")
+    assert "1 question has only an ID as wording, which experts would see." in advice(panel)
+
+
 def test_a_well_made_panel_gets_no_advice(facilitator, panel):
     target = {"text": "?", "unit": "%", "lower": 0, "upper": 100}
     seeds = [target | {"truth": 5, "truth_source": "Survey"}] * 5
