@@ -57,7 +57,7 @@ def answer_distributions(
     if not any(answers):
         return [None] * len(answers)
     asked, ends = study.questions[question], support(study, question, overshoot)
-    return [answer and answer_distribution(answer, asked, ends) for answer in answers]
+    return [answer_distribution(answer, asked, ends) if answer else None for answer in answers]
 
 
 def linear_pool(

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from calibration_engine.classical.assessments import Assessments
-from calibration_engine.classical.items import LEAST_INFORMATION, Items
+from calibration_engine.classical.items import LEAST_INFORMATION, SAME_PROBABILITY, Items
 from calibration_engine.classical.measures import (
     Bools,
     Ints,
@@ -22,8 +22,6 @@ from calibration_engine.study import Floats, Study, StudyError
 
 # Scores this close, relatively, are equal: they differ by rounding alone.
 SAME_SCORE = 1e-12
-# A pool whose CDF at the truth is this close to a level has the truth as that quantile.
-SAME_PROBABILITY = 1e-14
 # The least weight, in logarithms, next to the best expert's. Those who pass never get 0.
 LEAST_WEIGHT = -600.0
 
@@ -135,7 +133,7 @@ class Cases:
         """With `alpha` None, performance weights are optimised."""
         if not weights.by_performance:
             given = user_weights(study) if weights is Weights.USER else 1.0
-            return Pools(self.experts * given, False, np.zeros(len(self.experts)))
+            return Pools(np.where(self.experts, given, 0.0), False, np.zeros(len(self.experts)))
         self.assessments.require_seeds()
         by_item = weights is Weights.ITEM
         if alpha is None:
@@ -210,9 +208,9 @@ class Cases:
         """[case, pool, seed]: the weighted sums over experts of values [item, expert]."""
         terms = (self.items.factors(by_item) * values)[self._seed_places].transpose(0, 2, 1)
         if len(terms) > 1:
-            return weights @ terms
+            return np.asarray(weights @ terms)
         sums = weights.reshape(-1, weights.shape[2]) @ terms[0]
-        return sums.reshape(*weights.shape[:2], -1)
+        return np.asarray(sums.reshape(*weights.shape[:2], -1))
 
     def _candidates(self, by_item: bool) -> tuple[Floats, Floats, Floats, Floats]:
         """A pool for each distinct calibration score, from the highest down, in logarithms.

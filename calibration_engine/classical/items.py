@@ -21,6 +21,8 @@ from calibration_engine.study import Floats
 TIE_WIDTH = 1e-3
 # An answer that is exactly uniform has no information, but must not leave 0/0 as its weight.
 LEAST_INFORMATION = 1e-15
+# A pooled CDF this close to a level has reached it: the two differ by rounding alone.
+SAME_PROBABILITY = 1e-14
 # Numbers in one block of work: few enough to stay in the processor's cache.
 BLOCK = 120_000
 # Longer grids are searched in two steps, and their tables are never built whole.
@@ -54,15 +56,15 @@ class Items:
         high = np.nan_to_num(np.fmax(np.fmax.reduce(values[..., -1], axis=1), truths))
         # Where everybody gave one and the same value, any span gives the same scores.
         span = np.where(high > low, high - low, np.where(low == 0, 1.0, np.abs(low)))
-        values = _separated(values, levels, truths, span)
-        top = np.fmax(np.fmax.reduce(values[..., -1], axis=1), high)
-        margin = np.maximum((overshoot or TIE_WIDTH) * span, np.spacing(np.abs(low) + np.abs(top)))
-        start, end = low - margin, np.where(high + margin > top, high, top) + margin
+        least = levels.shape[1] * np.spacing(np.abs(low) + np.abs(high))
+        margin = np.maximum((overshoot or TIE_WIDTH) * span, least)
+        start, end = low - margin, high + margin
         if not overshoot:
-            # Only an end that a quantile touches is a tie.
+            # Only an end that a quantile, or the other end, touches is a tie.
             start = np.where((values[..., 0] == low[:, None]).any(axis=1), start, low)
-            end = np.where((values[..., -1] >= high[:, None]).any(axis=1), top + margin, high)
-            end = np.where(end > start, end, start + margin)
+            touched = (values[..., -1] == high[:, None]).any(axis=1) | (high == low)
+            end = np.where(touched, end, high)
+        values = _separated(values, levels, np.column_stack([truths, end]), span)
         filler = start[:, None] + (end - start)[:, None] * levels
         values = np.where(answered[..., None], values, filler[:, None])
         knots = with_ends(values, start[:, None], end[:, None])
@@ -112,7 +114,8 @@ class Items:
         # Past its end the grid repeats its last point, so that every stride is whole.
         points = np.arange(0, size + stride - 1, stride)
         found = np.empty((len(items), len(weights), self.levels.shape[1] - 2))
-        for part, pools in _blocks(len(items), *weights.shape, len(points), stride > 1):
+        count, experts = weights.shape
+        for part, pools in _blocks(len(items), count, experts, len(points), stride > 1):
             chosen = items[part]
             table = self._table[chosen] if self._is_small else self._cdfs(chosen, points)
             table *= factors[chosen, :, None]
@@ -203,8 +206,11 @@ def tied(values: Floats, levels: Floats) -> Bools:
     return np.asarray((np.diff(values) == 0) & (np.diff(levels) > 0)[:, None])
 
 
-def _separated(values: Floats, levels: Floats, truths: Floats, span: Floats) -> Floats:
-    """Move ties upwards, never as far as another quantile or the truth: no count changes."""
+def _separated(values: Floats, levels: Floats, stops: Floats, span: Floats) -> Floats:
+    """Move ties upwards, but never as far as another quantile or one of `stops` [item, stop].
+
+    Stopping short of the truth means that no count changes.
+    """
     ties = tied(values, levels)
     items, experts = np.nonzero(ties.any(axis=2))
     if not len(items):
@@ -212,7 +218,7 @@ def _separated(values: Floats, levels: Floats, truths: Floats, span: Floats) -> 
     answers, ties = values[items, experts], ties[items, experts]
     width = answers[:, -1] - answers[:, 0]
     step = TIE_WIDTH * np.where(width > 0, width, span[items])
-    obstacles = np.column_stack([answers, truths[items]])
+    obstacles = np.column_stack([answers, stops[items]])
     most_ties = ties.sum(axis=1)
     moved = answers.copy()
     for j in range(1, answers.shape[1]):
@@ -238,9 +244,9 @@ def _blocks(
 def _crossings(pooled: Floats, targets: Floats, grid: Floats) -> tuple[Ints, Floats]:
     """The cell and the value at which pooled [item, pool, point] reaches [item, pool, level]."""
     items, pools, points = pooled.shape
-    cells = np.empty(targets.shape, np.intp)
+    cells, least = np.empty(targets.shape, np.intp), targets * (1 - SAME_PROBABILITY)
     for level in range(targets.shape[2]):
-        reached = pooled >= targets[..., level, None]
+        reached = pooled >= least[..., level, None]
         reached[..., -1] = True
         cells[..., level] = reached.argmax(axis=2)
     cells = np.maximum(cells - 1, 0)
@@ -248,5 +254,6 @@ def _crossings(pooled: Floats, targets: Floats, grid: Floats) -> tuple[Ints, Flo
     below, above = pooled.take(at), pooled.take(at + 1)
     at = cells + np.arange(0, grid.size, points).reshape(items, 1, 1)
     left, right = grid.take(at), grid.take(at + 1)
-    rise = np.maximum(above - below, 1e-300)
-    return cells, right - np.clip(above - targets, 0, rise) / rise * (right - left)
+    between = left + (targets - below) / np.maximum(above - below, 1e-300) * (right - left)
+    # A quantile on a knot is that knot, however narrow the interval beside it.
+    return cells, np.where(above <= targets * (1 + SAME_PROBABILITY), right, between)

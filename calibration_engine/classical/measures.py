@@ -16,7 +16,8 @@ _erfc = np.frompyfunc(math.erfc, 1, 1)
 
 def interval_probabilities(levels: ArrayLike) -> Floats:
     """Rounded, so that 1 − 0.95 is the same number as 0.05."""
-    return np.round(np.diff(levels, prepend=0.0, append=1.0), 15)
+    edges = with_ends(np.asarray(levels, dtype=np.float64), 0.0, 1.0)
+    return np.diff(edges).round(15)
 
 
 def log_calibration(counts: NDArray[Any], probabilities: Floats, samples: ArrayLike) -> Floats:
@@ -41,7 +42,7 @@ def log_chi_square_tail(statistic: Floats, freedom: int) -> Floats:
     for k in range(1, freedom // 2 + 1):
         series = series + term
         term = term * y / (start + k)
-    return np.minimum(np.log(series) - y, 0.0)
+    return np.asarray(np.minimum(np.log(series) - y, 0.0))
 
 
 def _scaled_erfc(y: Floats) -> Floats:

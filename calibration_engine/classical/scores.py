@@ -103,13 +103,13 @@ def score(study: Study, settings: Settings = DEFAULTS, progress: Progress = sile
     }
     dms, unavailable, sweeps = {}, {}, {}
     for done, (key, (kind, alpha)) in enumerate(wanted.items(), start=1):
-        progress(done / (len(wanted) + 1), f"Pooling with {kind} weights")
+        case = whole.reporting(progress, done / (len(wanted) + 1), f"Pooling with {kind} weights")
         try:
-            dms[key] = make(study, whole, kind, alpha)
+            dms[key] = make(study, case, kind, alpha)
         except StudyError as error:
             unavailable[key] = str(error)
         if alpha is None and key in dms:
-            sweeps[str(kind)] = Sweep(*whole.sweep(by_item=kind is Weights.ITEM))
+            sweeps[str(kind)] = Sweep(*case.sweep(by_item=kind is Weights.ITEM))
 
     experts = expert_scores(study, whole)
     fewest = int(whole.effective_seeds[0])

@@ -6,7 +6,6 @@ from typing import Any
 from calibration_engine import classical
 from calibration_engine.classical import DecisionMaker, Scores, Weights
 from calibration_engine.classical.leaving_out import SCORES, Subsets
-from calibration_engine.distributions import PERCENTILE_LEVELS
 from calibration_engine.figures import classical as figures
 from calibration_engine.figures.blocks import Names, Section, Table
 from calibration_engine.study import Floats, Study
@@ -64,7 +63,7 @@ def as_json(study: Study, scores: Scores, results: Json, full: bool) -> Json:
 
 def _percentiles(study: Study, dm: DecisionMaker) -> list[Floats | None]:
     distributions = (dm.distribution(study, q) for q in range(len(study.questions)))
-    return [each and each.quantiles(PERCENTILE_LEVELS) for each in distributions]
+    return [each.percentiles() if each else None for each in distributions]
 
 
 def _dms(scores: Scores) -> Json:

@@ -60,7 +60,7 @@ def comparison_sections(study: Study, result: Comparison, names: Names) -> list[
             graphs.append(range_graph(question, found, experts=0))
     columns = ["Question", "Variant", "Levels", "Low", "Middle", "High"]
     note = f"The first {MOST_GRAPHS} questions are drawn." * (len(graphs) == MOST_GRAPHS)
-    forecasts = [*graphs, Table("Quantiles", columns, quantiles, note)]
+    forecasts: list[Block] = [*graphs, Table("Quantiles", columns, quantiles, note)]
     return [Section("Settings side by side", blocks), Section("Quantiles side by side", forecasts)]
 
 

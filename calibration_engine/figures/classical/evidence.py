@@ -6,7 +6,7 @@ from calibration_engine.classical import RandomExperts, Validation
 from calibration_engine.classical.out_of_sample import DRAW
 from calibration_engine.classical.shuffling import Statistic
 from calibration_engine.figures import plot
-from calibration_engine.figures.blocks import Block, Names, Section, Table, Text
+from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
 from calibration_engine.figures.classical.words import brief, counted, dm_label
 from calibration_engine.study import Study
 
@@ -43,7 +43,7 @@ def validation_sections(study: Study, result: Validation, names: Names) -> list[
             "other seeds, because nobody passed or those who did had skipped them."
         )
         blocks.append(Text(text, warning=True))
-    rows = [
+    rows: list[list[Cell]] = [
         [
             each.size,
             f"{each.splits:,}{' (sample)' * each.sampled}",
@@ -129,7 +129,9 @@ def random_expert_sections(study: Study, result: RandomExperts, names: Names) ->
         "Spread of information": result.information_spread,
         "Best calibration × information": result.best_combined,
     }
-    rows = [[name, s.observed, *s.shuffled, s.p_value] for name, s in statistics.items()]
+    rows: list[list[Cell]] = [
+        [name, s.observed, *s.shuffled, s.p_value] for name, s in statistics.items()
+    ]
     blocks: list[Block] = [
         Text(
             "If the experts were equally good, it would not matter who gave which answer. So each "

@@ -16,6 +16,7 @@ from calibration_engine.figures.classical.words import (
     expert_sentences,
     name_of,
     percent,
+    quantile_cells,
 )
 from calibration_engine.figures.densities import density_figure, value_axis
 from calibration_engine.study import Floats, Question, Study
@@ -51,7 +52,7 @@ def question_sections(study: Study, scores: Scores, question: int, names: Names)
     given = answers.given[0]
     shares = chosen.weights_on(study, question).tolist()
     rows: list[Sequence[Cell]] = [
-        [f"DM: {dm_label(dm).lower()}", *(dm.quantiles_of(question) or [None] * len(levels)), None]
+        [f"DM: {dm_label(dm).lower()}", *quantile_cells(dm, question), None]
         for dm in scores.dms.values()
     ]
     rows += [

@@ -17,6 +17,7 @@ from calibration_engine.figures.classical.words import (
     listed,
     name_of,
     percent,
+    quantile_cells,
 )
 from calibration_engine.study import Study
 
@@ -171,7 +172,7 @@ def dm_quantile_tables(study: Study, dm: DecisionMaker) -> list[Table]:
     """One table for each set of levels that the questions have."""
     groups: dict[Levels, list[Sequence[Cell]]] = {}
     for q, (question, levels) in enumerate(zip(study.questions, dm.levels, strict=True)):
-        values = dm.quantiles_of(q) or [None] * len(levels)
+        values = quantile_cells(dm, q)
         groups.setdefault(levels, []).append([question.id, question.unit, *values, question.truth])
     return [
         Table(

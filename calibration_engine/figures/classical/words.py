@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from calibration_engine.classical import DecisionMaker, Scores, Settings
 from calibration_engine.classical.assessments import Levels
-from calibration_engine.figures.blocks import Names, format_number
+from calibration_engine.figures.blocks import Cell, Names, format_number
 
 SCORE_COLUMNS = ("Calibration", "Information, all", "Information, seeds")
 
@@ -16,6 +16,11 @@ def dm_label(dm: DecisionMaker | Settings) -> str:
     if dm.optimised:
         return f"{label}, optimised"
     return f"{label}, α = {dm.alpha:g}" if kind.by_performance and dm.alpha else label
+
+
+def quantile_cells(dm: DecisionMaker, question: int) -> Sequence[Cell]:
+    blank: list[Cell] = [None] * len(dm.levels[question])
+    return dm.quantiles_of(question) or blank
 
 
 def name_of(expert: str, names: Names) -> str:

@@ -92,6 +92,12 @@ def test_a_pool_of_one_is_that_expert_on_a_log_scale(median):
         assert dm.quantiles_of(0) == list(answer)
 
 
+def test_identical_experts_pool_to_themselves_however_narrow_their_intervals():
+    scores = score(panel([[(1e-30, 1e-29, 1), (0, 1e-12, 50)]] * 3, [0.5, 1]))
+    for dm in scores.dms.values():
+        assert summary(dm) == approx(summary(scores.experts[0]), 1e-12)
+
+
 def test_a_truth_of_minus_1000_is_a_seed():
     assert score(panel([[(-2000, -999, 0)]], [-1000])).experts[0].bins == (0, 1, 0, 0)
 
