@@ -118,15 +118,14 @@ def simulated(design: Design, bounded: bool) -> list[str]:
 
 
 def simulated_panels() -> None:
-    design = Design(
-        seeds=15, targets=10, shared_error=0.6, overconfidence=2, levels=(0.05, 0.5, 0.95)
-    )
-    designs = {f"{count} experts": replace(design, experts=count) for count in (5, 10, 20, 50)}
-    designs["10 experts, no bias"] = replace(design, experts=10, bias=0, bias_spread=0)
-    designs["10 experts, strong bias"] = replace(design, experts=10, bias=0.35, shared_error=0.2)
+    design = Design(10, seeds=15, targets=10, overconfidence=2, levels=(0.05, 0.5, 0.95))
+    shared = replace(design, shared_error=0.8, precision=30)
+    designs = {f"{n} experts, shared error": replace(shared, experts=n) for n in (5, 10, 20, 50)}
+    designs["10 experts, no bias"] = replace(design, bias=0, bias_spread=0, shared_error=0.4)
+    designs["10 experts, strong bias"] = replace(design, bias=0.35, shared_error=0.2)
     rows = [[name, *simulated(d, True), *simulated(d, False)] for name, d in designs.items()]
     columns = ["Panel", "Bounded: CRPS over pool's", "In 90%", "Unbounded: over pool's", "In 90%"]
-    show(f"Simulated panels with shared errors, {PANELS} of each", columns, rows)
+    show(f"Simulated panels, {PANELS} of each", columns, rows)
 
 
 if __name__ == "__main__":

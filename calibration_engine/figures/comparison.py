@@ -1,5 +1,6 @@
 """Which method to trust on this panel: held-out scores, as tables and in words."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -128,9 +129,15 @@ def _best(ranking: Ranking) -> str:
 def _cells(row: HeldOut, pool: HeldOut, names: Names) -> list[Cell]:
     cells: list[Cell] = [row.label if row.expert is None else names.get(row.expert, row.expert)]
     cells.append(row.count)
-    for scores, base in ((row.crps, pool.crps), (row.log_density, pool.log_density)):
+    # Three digits of the pool's CRPS, however small that is.
+    places = 2 - math.floor(math.log10(mean(pool.crps) or 1))
+    for scores, base, digits in (
+        (row.crps, pool.crps, places),
+        (row.log_density, pool.log_density, 2),
+    ):
         gap = None if row.key == EQUAL_POOL else Difference.of(scores, base)
-        cells += [mean(scores), gap and gap.mean, gap and gap.standard_error]
+        numbers = [mean(scores), *((gap.mean, gap.standard_error) if gap else (None, None))]
+        cells += [None if number is None else round(number, digits) for number in numbers]
     return [*cells, *(f"{row.coverage(level):.0%}" for level in INTERVALS), row.misses]
 
 

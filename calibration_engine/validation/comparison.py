@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from calibration_engine import gp
 from calibration_engine.distributions import Distribution
 from calibration_engine.progress import Progress, silent
 from calibration_engine.study import Floats, Study, StudyError
@@ -98,15 +99,19 @@ def compare(
     settings: ComparisonSettings = DEFAULTS,
     progress: Progress = silent,
     on_row: Callable[[Comparison], None] | None = None,
+    fits: Sequence[gp.Fit] = (),
 ) -> Comparison:
-    """`on_row` gets the comparison so far as each method finishes; single experts come together."""
+    """`on_row` gets the comparison so far as each method finishes; single experts come together.
+
+    Stored `fits` save the work of fitting those GP variants again.
+    """
     seeds = answered(study, study.seeds)
     if not seeds:
         raise StudyError("Comparing methods needs seeds: questions with a truth and an answer.")
     ids = tuple(study.questions[q].id for q in seeds)
     truths = [study.questions[q].truth or 0.0 for q in seeds]
     units = [yardstick(study, q) for q in seeds]
-    waiting = methods(study, seeds, settings)
+    waiting = methods(study, seeds, settings, fits)
     total, done = sum(method.work for method in waiting), 0.0
     rows = []
     while waiting:

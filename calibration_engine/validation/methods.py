@@ -71,7 +71,9 @@ def expert_key(expert: str) -> str:
 DEFAULTS = ComparisonSettings()
 
 
-def methods(study: Study, seeds: Sequence[int], settings: ComparisonSettings) -> list[Method]:
+def methods(
+    study: Study, seeds: Sequence[int], settings: ComparisonSettings, fits: Sequence[gp.Fit]
+) -> list[Method]:
     """The quick ones first."""
     overshoot = settings.classical.overshoot
 
@@ -105,7 +107,7 @@ def methods(study: Study, seeds: Sequence[int], settings: ComparisonSettings) ->
             alone, work = each(partial(_alone, study, e, ends)), 2 / len(study.experts)
             found.append(Method(expert_key(expert.id), expert.id, alone, work, expert.id))
     for variant in settings.gp:
-        forecasts = partial(_calibrated, study, seeds, variant)
+        forecasts = partial(_calibrated, study, seeds, variant, fits)
         found.append(Method(gp_key(variant), f"GP {variant.label}", forecasts, work=50))
     return found
 
@@ -134,7 +136,7 @@ def _alone(
     study: Study, expert: int, ends: dict[int, tuple[float, float]], q: int
 ) -> Distribution | None:
     answer = study.answers[expert][q]
-    return answer and pools.answer_distribution(answer, study.questions[q], ends[q])
+    return pools.answer_distribution(answer, study.questions[q], ends[q]) if answer else None
 
 
 def _decision_makers(
@@ -158,10 +160,15 @@ def _decision_maker(
 
 
 def _calibrated(
-    study: Study, seeds: Sequence[int], variant: GPSettings, progress: Progress
+    study: Study,
+    seeds: Sequence[int],
+    variant: GPSettings,
+    fits: Sequence[gp.Fit],
+    progress: Progress,
 ) -> list[Distribution | Rough | None]:
+    stored = next((fit for fit in fits if fit.key == gp.fit_key(study, variant)), None)
     found = {
         each.question: each.distribution if each.diagnostics.clean else Rough(each.distribution)
-        for each in gp.leave_one_out(study, variant, progress)
+        for each in gp.leave_one_out(study, variant, progress, stored)
     }
     return [found.get(study.questions[q].id) for q in seeds]

@@ -40,7 +40,7 @@ def features(answers: Answers, truths: Floats) -> Floats:
         return np.full((len(truths), 1), answers.spread)
     positions = answers.scale.position(truths)
     curves = np.column_stack([np.interp(positions, _NODES, function) for function in _BASIS])
-    return curves * min(1.0, answers.spread / LEAST_SPREAD)
+    return np.asarray(curves * min(1.0, answers.spread / LEAST_SPREAD))
 
 
 @dataclass(frozen=True)

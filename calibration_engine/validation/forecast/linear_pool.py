@@ -1,5 +1,6 @@
 """The linear pool, weighted by skill and recalibrated: its log odds are divided by a stretch."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -20,9 +21,9 @@ from calibration_engine.validation.forecast.probability import (
 
 # The weight of the envelope, which joins the pool as an extra voice.
 SURPRISE = 0.05
-# A linear pool of calibrated forecasts is too wide, so the stretch's prior is centred below 1.
-STRETCHES = 0.8 * np.exp(np.linspace(-2, 1.2, 33))
-STRETCH_LOG_PRIOR = t_log_density(np.log(STRETCHES / 0.8) / 0.2)
+# The seeds say what to multiply `usual_stretch` by.
+STRETCHES = np.exp(np.linspace(-2, 1.2, 33))
+STRETCH_LOG_PRIOR = t_log_density(np.log(STRETCHES) / 0.2)
 # One wild truth counts as no more than these log odds.
 MOST_SURPRISING = 7.0
 
@@ -40,19 +41,26 @@ class LinearPool:
         pairs = zip(seeds, log_weights[:-1], strict=True)
         cdfs, densities = np.array([_at_truth(*pair) for pair in pairs]).T
         log_odds = np.clip(_log_odds(cdfs), -MOST_SURPRISING, MOST_SURPRISING)
-        fits = logistic_log_density(log_odds[:, None] / STRETCHES) - np.log(STRETCHES)
+        tried = np.outer([usual_stretch(len(seed.answers.experts)) for seed in seeds], STRETCHES)
+        fits = logistic_log_density(log_odds[:, None] / tried) - np.log(tried)
         stretches, held_out = learn(STRETCH_LOG_PRIOR, fits)
         held_out += np.log(densities) - logistic_log_density(log_odds)
         return cls(log_weights[-1], stretches, held_out)
 
-    @property
-    def stretch(self) -> float:
-        return float(self.stretches @ STRETCHES)
+    def stretch(self, answers: int) -> float:
+        return usual_stretch(answers) * float(self.stretches @ STRETCHES)
 
     def cdf(self, answers: Answers, grid: Floats) -> Floats:
         pooled = normalised(self.log_weights[answers.experts]) @ answers.cdfs(grid)
         log_odds = _log_odds((1 - SURPRISE) * pooled + SURPRISE * answers.envelope.cdf(grid))
-        return self.stretches @ logistic_cdf(log_odds / STRETCHES[:, None])
+        tried = usual_stretch(len(answers.experts)) * STRETCHES
+        return self.stretches @ logistic_cdf(log_odds / tried[:, None])
+
+
+def usual_stretch(answers: int) -> float:
+    """One expert is usually too sure, and a linear pool of many is too wide. The stretch levels
+    off because no number of experts averages away the error that they share."""
+    return 0.8 * math.sqrt(1 + 2 / answers)
 
 
 def linear_grid(answers: Answers) -> Floats:

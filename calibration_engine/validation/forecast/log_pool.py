@@ -48,7 +48,7 @@ class LogPool:
     def cdf(self, answers: Answers, grid: Floats) -> Floats:
         edges = log_grid(answers)
         masses = self.trusts @ _masses(self.experts, answers, edges)
-        return np.interp(grid, edges, np.concatenate([[0.0], np.cumsum(masses)]))
+        return np.asarray(np.interp(grid, edges, np.concatenate([[0.0], np.cumsum(masses)])))
 
 
 def log_grid(answers: Answers) -> Floats:

@@ -11,7 +11,7 @@ T_95 = 2.132
 
 def logit(probabilities: ArrayLike) -> Floats:
     probabilities = np.asarray(probabilities, dtype=np.float64)
-    return np.log(probabilities) - np.log1p(-probabilities)
+    return np.asarray(np.log(probabilities) - np.log1p(-probabilities))
 
 
 def logistic_cdf(x: Floats) -> Floats:
@@ -19,7 +19,7 @@ def logistic_cdf(x: Floats) -> Floats:
 
 
 def logistic_log_density(x: Floats) -> Floats:
-    return -np.abs(x) - 2 * np.log1p(np.exp(-np.abs(x)))
+    return np.asarray(-np.abs(x) - 2 * np.log1p(np.exp(-np.abs(x))))
 
 
 def t_cdf(x: Floats) -> Floats:

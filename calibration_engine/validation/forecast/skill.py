@@ -33,7 +33,7 @@ def log_weights(quantiles: Floats, truths: Floats) -> Floats:
     shrinkage = _luck_over_skill(counts, totals, float((relative**2).sum()))
     counts = np.vstack([counts - answered, counts])
     totals = np.vstack([totals - relative, totals])
-    return -POWER * totals / (counts + shrinkage)
+    return np.asarray(-POWER * totals / (counts + shrinkage))
 
 
 def _luck_over_skill(counts: Floats, totals: Floats, squares: float) -> float:

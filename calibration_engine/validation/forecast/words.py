@@ -38,7 +38,7 @@ def recipe(
         )
     else:
         yield f"There is one expert, whose answers are recalibrated on {record}."
-    yield _stretch(model.linear.stretch)
+    yield _stretch(model.linear.stretch(len(weights)))
     for family, count in seeds.items():
         yield _correction(family, count, model.corrections.get(family), len(weights))
 

@@ -32,7 +32,7 @@ VARIANT = gp.Settings(gp.Model.LOGIT, hierarchical=False)
 
 @pytest.fixture(scope="module")
 def result():
-    return compare(MIXED, ComparisonSettings(gp=(VARIANT,)))
+    return compare(MIXED, ComparisonSettings(gp=(VARIANT,)), fits=[gp.fit(MIXED, VARIANT)])
 
 
 @pytest.mark.parametrize(("seed", "truth"), [(0, -500.0), (1, 0.0)])

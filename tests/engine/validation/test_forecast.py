@@ -210,3 +210,8 @@ def test_beta_answers_count_as_their_quantiles():
     betas, quantiles = panel(levels=()), panel(levels=(0.05, 0.25, 0.5, 0.75, 0.95))
     mixed = replace(betas, answers=betas.answers[:3] + quantiles.answers[3:])
     assert percentiles(mixed) == pytest.approx(percentiles(quantiles), abs=1e-9)
+
+
+def test_one_expert_is_not_made_surer_on_the_strength_of_one_seed():
+    low, high = percentiles(from_medians([[0.4, 0]], [0.0, None]))[0, [4, 94]]
+    assert low < -1 and high > 1
