@@ -131,6 +131,7 @@ if _redis := env.str("REDIS_URL", ""):
         socket_connect_timeout=1, socket_timeout=2, socket_keepalive=True
     )
 else:
+    CELERY_BROKER_URL = "sqlite://embedded"
     CELERY_BROKER_TRANSPORT = "elicitation_site.server.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS.update(path=str(DATA_DIR / "broker.db"))
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

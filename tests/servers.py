@@ -111,7 +111,8 @@ class Server:
                 "NAME": self.data / "calibrant.db",
                 "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 30},
             }
-        app = Celery(set_as_current=False, broker=self.environment.get("REDIS_URL"))
+        broker = self.environment.get("REDIS_URL", "sqlite://embedded")
+        app = Celery(set_as_current=False, broker=broker)
         app.conf.broker_transport_options = {"max_retries": 0, "path": str(self.data / "broker.db")}
         if "REDIS_URL" not in self.environment:
             app.conf.broker_transport = "elicitation_site.server.broker:Transport"

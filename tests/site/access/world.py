@@ -79,8 +79,7 @@ def build(name, with_gp=True):
 
     first = panel.rounds.get()
     rounds.close_round(facilitator, first)
-    published = _analysed(facilitator, first, "", with_gp)
-    actions.publish(facilitator, published)
+    actions.publish(facilitator, _analysed(facilitator, first, "", with_gp))
 
     second = rounds.open_round(facilitator, panel)
     for role, expert in people.items():
@@ -92,8 +91,19 @@ def build(name, with_gp=True):
         save_draft(expert, panel.questions.last(), 2, unfinished)
         queries.query_answer(facilitator, second, expert, seed, f"{name}-{role}-query")
     experts.revoke_link(facilitator, people["revoked"])
-    draft = _analysed(facilitator, second, f"{name}-unpublished", with_gp=False)
-    return World(panel, facilitator, manager, *panel.experts.all(), seed, published, draft)
+    _analysed(facilitator, second, f"{name}-unpublished", with_gp=False)
+    return load(name)
+
+
+def load(name):
+    panel = Panel.objects.get(title=f"{name}-title")
+    return World(
+        panel,
+        *(User.objects.get(email=f"{role}@{name}.example") for role in Role.values),
+        *panel.experts.all(),
+        panel.questions.get(evidence__isnull=False),
+        *panel.analyses.order_by("number"),
+    )
 
 
 def _analysed(facilitator, round, title, with_gp):

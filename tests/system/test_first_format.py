@@ -1,0 +1,50 @@
+import sqlite3
+from contextlib import closing
+from zipfile import ZipFile
+
+from django.urls import reverse
+
+from elicitation_site.analyses.results import Results
+from elicitation_site.panels.access import Rule
+from tests.routes import all_routes
+from tests.servers import Server
+from tests.site.access.world import load
+from tests.system.remake_first_format import PASSWORD, STORED
+from tests.system.visitor import Visitor
+from tests.system.workshop import Answerer
+
+
+def row_counts(path):
+    with closing(sqlite3.connect(path)) as database:
+        ours = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
+        return {
+            table: database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
+            for (table,) in database.execute(ours).fetchall()
+        }
+
+
+def test_a_data_folder_of_the_first_format_opens_whole(tmp_path, django_db_blocker):
+    server = Server(tmp_path, "--only", "web")
+    ZipFile(STORED).extractall(server.data)
+    before = row_counts(server.data / "calibrant.db")
+    with server, server.connected(django_db_blocker):
+        after = row_counts(server.data / "calibrant.db")
+        assert [table for table in before if after[table] < before[table]] == []
+        world = load("stored")
+        results = Results(world.published)
+        assert all([results.classical, results.gp, results.forecast, results.comparison])
+        assert bytes(world.seed.evidence.get().content).startswith(b"\x89PNG")
+
+        facilitator, expert = Visitor(server), Visitor(server)
+        facilitator.submit("/sign-in/", email=world.facilitator.email, password=PASSWORD)
+        expert.get(reverse("room:enter", args=[world.expert.token]))
+        visitors = {Rule.FACILITATOR: facilitator, Rule.MEMBER: facilitator, Rule.EXPERT: expert}
+        parameters = world.parameters()
+        for route in all_routes():
+            if visitor := visitors.get(getattr(route.view, "rule", None)):
+                page = visitor.get(route.path(**parameters))
+                assert page.status_code in (200, 202, 204, 405), (route.name, server.log)
+                assert "/sign-in/" not in page.url
+
+        answerer = Answerer(server, world.expert, world.seed)
+        assert answerer.save(round=2).json()["state"] == "saved"
