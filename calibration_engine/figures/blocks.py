@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from calibration_engine.figures.plot import Figure
+from calibration_engine.figures.plot import Figure, shorten
 
 Cell = str | int | float | None
 # Expert id to the name that this reader may see. An expert not in it is shown by id.
@@ -42,6 +42,19 @@ Block = Text | Table | Figure
 class Section:
     title: str
     blocks: Sequence[Block]
+
+
+def without_echo(section: Section) -> Section:
+    """Its heading need not be said again in its first sentence or figure."""
+
+    def shorter(block: Block) -> Block:
+        if isinstance(block, Text):
+            return replace(block, text=block.text.removeprefix(f"{section.title}: "))
+        if isinstance(block, Figure) and block.title == section.title:
+            return replace(block, title=shorten(section.title.partition(":")[0], 40))
+        return block
+
+    return Section(section.title, [shorter(block) for block in section.blocks])
 
 
 def format_number(value: float, digits: int = 4) -> str:

@@ -57,7 +57,7 @@ def quantile_table(
 def _edges(distributions: Sequence[Distribution]) -> Floats:
     ends = np.array([each.scaled_quantiles([0.005, 0.995]) for each in distributions])
     low, high = ends.min(), ends.max()
-    if low == high:
+    if high - low <= 1e-12 * abs(high):
         low, high = low - (abs(low) or 1) / 100, high + (abs(high) or 1) / 100
     return np.linspace(low, high, CELLS + 1)
 

@@ -82,10 +82,8 @@ def axis(
         "gridcolor": GRID,
         "zeroline": False,
         "automargin": True,
-        # Superscripts would need inline styles, which the Content-Security-Policy forbids.
-        "exponentformat": "e",
-        "minexponent": 7,
-        "separatethousands": True,
+        # Plotly's own superscripts need inline styles, which the Content-Security-Policy forbids.
+        "tickformat": ",.9~g",
         "minorloglabels": "complete",
         "showticklabels": ticks,
         "showgrid": ticks,

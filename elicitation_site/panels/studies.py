@@ -1,12 +1,14 @@
 """From a panel's rows to the engine's study, and back."""
 
 from collections.abc import Iterable, Mapping
+from statistics import mode
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 import calibration_engine as engine
 from elicitation_site.accounts.models import User
+from elicitation_site.panels.bulk import insert_answers
 from elicitation_site.panels.models import (
     Answer,
     Expert,
@@ -80,7 +82,7 @@ def panel_from(
     ]
     panel = Panel(title=title)
     if any(asked):
-        panel.levels = list(max(filter(None, asked), key=asked.count))
+        panel.levels = list(mode(filter(None, asked)))
     panel.save()
     Membership.objects.create(panel=panel, user=facilitator, role=Role.FACILITATOR)
     round = Round.objects.create(panel=panel, number=1)
@@ -111,21 +113,21 @@ def panel_from(
         )
         for number, expert in zip(draw_numbers(len(study.experts)), study.experts, strict=True)
     )
-    Answer.objects.bulk_create(
+    insert_answers(
+        ("expert", "question", "method", "distribution"),
         (
-            Answer(
-                round_id=round.pk,
-                expert_id=expert.pk,
-                question_id=question.pk,
-                method="beta" if isinstance(answer, engine.Beta) else "quantiles",
-                distribution=stored_form(answer),
-                source=Answer.Source.IMPORT,
+            (
+                expert.pk,
+                question.pk,
+                "beta" if isinstance(answer, engine.Beta) else "quantiles",
+                stored_form(answer),
             )
             for expert, row in zip(experts, study.answers, strict=True)
             for question, answer in zip(questions, row, strict=True)
             if answer is not None
         ),
-        batch_size=2000,
+        round=round.pk,
+        source=Answer.Source.IMPORT,
     )
     return panel
 

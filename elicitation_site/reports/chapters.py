@@ -8,7 +8,7 @@ from functools import partial
 from calibration_engine import Distribution, Question
 from calibration_engine.figures import classical, comparison, forecast
 from calibration_engine.figures import gp as gp_figures
-from calibration_engine.figures.blocks import Block, Section, Table, Text
+from calibration_engine.figures.blocks import Block, Section, Table, Text, without_echo
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.gp.curves import group_name
 from calibration_engine.validation import Comparison
@@ -44,7 +44,7 @@ class Topic:
     blocks: Callable[[], list[Block]]
 
     def section(self) -> Section:
-        return Section(self.title, self.blocks())
+        return without_echo(Section(self.title, self.blocks()))
 
 
 def _ready(sections: list[Section]) -> Iterator[Topic]:
