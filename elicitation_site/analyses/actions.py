@@ -62,8 +62,9 @@ def analyse_again(
     without: Iterable[str] = (),
     reseed: bool = False,
     without_gp: bool = False,
+    latest_round: bool = False,
 ) -> Analysis:
-    """With its settings, on its round as that is now. `without` leaves more experts out."""
+    """With its settings, on the answers as they are now. `without` leaves more experts out."""
     settings = AnalysisSettings.from_json(analysis.settings).known_to(analysis.panel)
     settings = replace(
         settings,
@@ -71,7 +72,8 @@ def analyse_again(
         with_gp=settings.with_gp and not without_gp,
         without_experts=tuple(dict.fromkeys((*settings.without_experts, *without))),
     )
-    return analyse(actor, analysis.round, settings, analysis.title)
+    round = answered_rounds(analysis.panel).last() if latest_round else None
+    return analyse(actor, round or analysis.round, settings, analysis.title)
 
 
 def analyse_latest(actor: User, panel: Panel) -> Analysis:

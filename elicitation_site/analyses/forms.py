@@ -13,17 +13,11 @@ from calibration_engine.figures.plot import shorten
 from calibration_engine.gp.settings import Model, Priors, Sampler
 from calibration_engine.gp.stan import HOW_TO_GET_STAN
 from calibration_engine.numbers import parse_number, spell
-from elicitation_site.analyses.settings import AnalysisSettings
+from elicitation_site.analyses.settings import DEFAULTS, AnalysisSettings
 from elicitation_site.panels.forms.fields import Form, NumberField
 from elicitation_site.panels.models import Panel
 
 PRIOR_LEVELS = (0.05, 0.5, 0.95)
-WEIGHTS = {
-    Weights.GLOBAL: "Global: by calibration and average information",
-    Weights.ITEM: "Item: by calibration and information on each question",
-    Weights.EQUAL: "Equal",
-    Weights.USER: "User: as set for each expert",
-}
 LEAVE = {Leave.BOTH: "Seeds, then experts", Leave.SEEDS: "Seeds", Leave.EXPERTS: "Experts"}
 SAMPLERS = {Sampler.BUILTIN: "Built-in", Sampler.STAN: "Stan"}
 PRIORS = {
@@ -39,8 +33,8 @@ PRIORS = {
     "precision_shape": "Precision η: Gamma shape",
     "precision_scale": "Precision η: Gamma scale",
 }
-CLASSICAL = ("weights", "alpha", "overshoot", "power")
-GP = ("model", "hierarchical", "stated_uncertainty", "random_effect", "sampler", "seed")
+CLASSICAL = ("weights", "alpha", "overshoot", "power", "random_seed")
+GP = ("model", "sampler", "hierarchical", "stated_uncertainty", "random_effect", "seed")
 SELECTION = ("with_gp", "group", "tag", "without_experts", "without_questions")
 
 
@@ -110,8 +104,8 @@ class SettingsForm(Form):
 
     weights = forms.ChoiceField(
         label="Weights of the decision maker",
-        choices=WEIGHTS,
-        help_text="All kinds are scored. This one is drawn, and tested for robustness.",
+        choices={kind: f"{kind.capitalize()} weights" for kind in Weights},
+        help_text="All are scored. This one is drawn and checked.",
     )
     alpha = NumberField(
         label="Significance level",
@@ -139,20 +133,14 @@ class SettingsForm(Form):
         required=False, help_text="Lets answers scatter about the bias function."
     )
     sampler = forms.ChoiceField(
-        choices=SAMPLERS, help_text=f"Both fit the same model. {HOW_TO_GET_STAN}"
+        choices=SAMPLERS, help_text=f"Both fit the same model. {HOW_TO_GET_STAN}".replace("`", "")
     )
     seed = forms.IntegerField(label="Random seed", help_text="The same seed, the same numbers.")
 
     def __init__(self, panel: Panel, start: AnalysisSettings, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.start = self.settings = start
-        self.initial = (
-            {name: getattr(start, name) for name in SELECTION}
-            | {name: getattr(start.classical, name) for name in (*CLASSICAL, "random_seed")}
-            | {name: getattr(start.gp, name) for name in GP}
-            | asdict(start.gp.priors)
-            | self.initial
-        )
+        self.initial = _by_field(start) | self.initial
         experts, questions = list(panel.experts.all()), list(panel.questions.all())
         _offer(self, "round", ((each.number, str(each)) for each in panel.rounds.reverse()))
         _offer(self, "group", _everybody_or(each.group for each in experts))
@@ -175,19 +163,21 @@ class SettingsForm(Form):
 
     @property
     def folds(self) -> dict[str, dict[str, Any]]:
-        """The groups of fields that are one click down. One with an error starts open."""
+        """The groups of fields that are one click down. One with an error or a change is open."""
         groups: dict[str, Iterable[str]] = {
             "experts": ["without_experts"],
             "questions": ["without_questions"],
-            "classical": [*CLASSICAL, "random_seed"],
+            "classical": CLASSICAL,
             "gp": ["with_gp", *GP],
             "priors": PRIORS,
             "targets": self.targets,
         }
+        usual = _by_field(DEFAULTS)
+        changed = {name for name in self.fields if self[name].initial != usual.get(name)}
         return {
             group: {
                 "fields": [self[name] for name in names],
-                "open": any(name in self.errors for name in names),
+                "open": any(name in self.errors or name in changed for name in names),
             }
             for group, names in groups.items()
         }
@@ -197,7 +187,7 @@ class SettingsForm(Form):
         priors = {code: data[name] for name, code in self.targets.items() if data.get(name)}
         chosen = {name: data[name] for name in SELECTION if name in data}
         self.settings = AnalysisSettings(
-            self._filled(self.start.classical, (*CLASSICAL, "random_seed")),
+            self._filled(self.start.classical, CLASSICAL),
             replace(
                 self._filled(self.start.gp, GP),
                 priors=self._filled(Priors(), PRIORS),
@@ -218,6 +208,15 @@ class SettingsForm(Form):
                 except StudyError as error:
                     self.add_error(name, str(error))
             return settings
+
+
+def _by_field(settings: AnalysisSettings) -> dict[str, Any]:
+    return (
+        {name: getattr(settings, name) for name in SELECTION}
+        | {name: getattr(settings.classical, name) for name in CLASSICAL}
+        | {name: getattr(settings.gp, name) for name in GP}
+        | asdict(settings.gp.priors)
+    )
 
 
 def _everybody_or(labels: Iterable[str]) -> list[tuple[str, str]]:

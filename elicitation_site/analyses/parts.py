@@ -1,12 +1,14 @@
 """The parts of an analysis. Each is one call of the engine, made by one job."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from calibration_engine import Study, StudyError, classical, gp, validation
 from calibration_engine.codec import pack, unpack
@@ -54,17 +56,25 @@ def _calibrate(study: Study, settings: AnalysisSettings, run: Run) -> object:
 
 
 def _fit(study: Study, settings: gp.Settings, run: Run, progress: Progress) -> gp.Fit:
-    fits = StoredFit.objects.filter(study__round__panel=run.job.panel_id)
-    key = gp.fit_key(study, settings)
-    if stored := fits.filter(key=key).first():
-        return unpack(bytes(stored.content), gp.Fit)
+    if stored := _stored_fit(study, settings, run):
+        return stored
     fit = gp.fit(study, settings, progress)
     with transaction.atomic():
         # An erasure meanwhile has deleted this job, and then the fit must not be kept.
         if run.beat():
-            run.analysis.study.fits.create(key=key, content=pack(fit))
-    fits.filter(pk__in=list(fits.order_by("-pk").values_list("pk", flat=True)[FITS_KEPT:])).delete()
+            run.analysis.study.fits.create(key=fit.key, content=pack(fit))
+    older = _fits_of_the_panel(run).order_by("-pk").values_list("pk", flat=True)[FITS_KEPT:]
+    StoredFit.objects.filter(pk__in=list(older)).delete()
     return fit
+
+
+def _stored_fit(study: Study, settings: gp.Settings, run: Run) -> gp.Fit | None:
+    stored = _fits_of_the_panel(run).filter(key=gp.fit_key(study, settings)).first()
+    return unpack(bytes(stored.content), gp.Fit) if stored else None
+
+
+def _fits_of_the_panel(run: Run) -> QuerySet[StoredFit]:
+    return StoredFit.objects.filter(study__round__panel=run.job.panel_id)
 
 
 def _comparison(every_variant: bool) -> Compute:
@@ -82,7 +92,11 @@ def _comparison(every_variant: bool) -> Compute:
                 for each in gp.VARIANTS
             ]
         chosen = validation.ComparisonSettings(gp=tuple(variants), classical=settings.classical)
-        return validation.compare(study, chosen, run.progress, on_row=run.show)
+        fits = []
+        # A study that the GP can't take gets a note from the comparison, and its other rows.
+        with suppress(StudyError):
+            fits = [fit] if (fit := _stored_fit(study, own, run)) else []
+        return validation.compare(study, chosen, run.progress, run.show, fits)
 
     return compare
 

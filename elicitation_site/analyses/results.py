@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TypeVar
 
-from calibration_engine import Distribution, Study
+from calibration_engine import Distribution, Study, StudyError, pools
 from calibration_engine.classical import Scores
 from calibration_engine.codec import unpack
 from calibration_engine.gp import Calibration
@@ -23,10 +23,12 @@ from elicitation_site.panels.models import Panel
 
 T = TypeVar("T")
 
+LOG_POOL = "log_pool"
 GP = "gp"
 LABELS = {
     RECOMMENDED: "Recommended forecast",
     EQUAL_POOL: "Equal-weight pool",
+    LOG_POOL: "Logarithmic pool",
     "equal": "DM, equal weights",
     "global": "DM, global weights",
     "global_opt": "DM, global weights, optimised",
@@ -136,6 +138,12 @@ class Results:
             if found is None:
                 return None
             return found.distribution if method == RECOMMENDED else found.equal_pool
+        if method == LOG_POOL:
+            try:
+                overshoot = self.settings.classical.overshoot
+                return pools.log_pool(self.study, self.index[code], overshoot=overshoot)
+            except StudyError:  # No answers, or no value that they all allow.
+                return None
         if method == GP:
             posterior = self.gp.target(code) if self.gp else None
             return posterior.distribution if posterior else None
@@ -148,9 +156,14 @@ class Results:
         usual = (RECOMMENDED, EQUAL_POOL, self.settings.classical.key, GP)
         return list(dict.fromkeys((self.analysis.headline_method, *usual)))
 
-    def distributions(self, code: str) -> dict[str, Distribution]:
-        """Those of `shown_methods` that exist for this target, by label."""
-        found = {self.label(each): self.distribution(each, code) for each in self.shown_methods}
+    @property
+    def all_methods(self) -> list[str]:
+        return list(dict.fromkeys((*self.shown_methods, *LABELS)))
+
+    def distributions(self, code: str, methods: Iterable[str] = ()) -> dict[str, Distribution]:
+        """Those that exist for this target, by label; of `shown_methods` by default."""
+        methods = methods or self.shown_methods
+        found = {self.label(each): self.distribution(each, code) for each in methods}
         return {label: each for label, each in found.items() if each}
 
     def headline(self, code: str) -> Distribution | None:

@@ -1,7 +1,7 @@
 """An analysis in a few lines, and several side by side."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from django.utils.text import capfirst
 
@@ -22,7 +22,7 @@ def size_of(results: Results) -> str:
 
 
 def choices_of(results: Results) -> str:
-    """How its settings depart from the defaults, in brief."""
+    """How its settings depart from the defaults, in brief. Empty if they don't."""
     chosen = results.settings
     departures = {
         f"only {chosen.group}": chosen.group,
@@ -33,7 +33,7 @@ def choices_of(results: Results) -> str:
         "GP changed": chosen.with_gp and chosen.gp != DEFAULTS.gp,
         "no GP": not chosen.with_gp,
     }
-    return capfirst("; ".join(words for words, holds in departures.items() if holds)) or "Defaults"
+    return capfirst("; ".join(words for words, holds in departures.items() if holds))
 
 
 def settings_of(results: Results, names: Names) -> dict[str, str]:
@@ -70,9 +70,12 @@ def settings_of(results: Results, names: Names) -> dict[str, str]:
 
 
 def differences(compared: Sequence[Results], names: Names) -> Table:
-    described = [settings_of(results, names) for results in compared]
-    labels = dict.fromkeys(label for each in described for label in each)
-    rows = [[label, *(each.get(label) for each in described)] for label in labels]
+    described = [
+        settings_of(each, names) | {"Fingerprint of the answers": each.analysis.study.digest[:8]}
+        for each in compared
+    ]
+    shared = [label for label in described[0] if all(label in each for each in described)]
+    rows = [[label, *(each[label] for each in described)] for label in shared]
     differing = [row for row in rows if len(set(row[1:])) > 1]
     return Table("", ["Setting", *map(_heading, compared)], differing, "All else is the same.")
 
@@ -117,7 +120,8 @@ def target_side_by_side(compared: Sequence[Results], code: str) -> Section:
             forecasts[_heading(results)] = forecast
     if forecasts:
         blocks.append(density_figure(question, forecasts, "Headline forecasts"))
-        blocks.append(quantile_table(question, forecasts))
+        table = quantile_table(question, forecasts)
+        blocks.append(replace(table, columns=["Analysis", *table.columns[1:]]))
     return Section(question.title, blocks or [Text("None of them has a forecast for it.")])
 
 

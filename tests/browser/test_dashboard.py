@@ -24,9 +24,7 @@ def test_an_analysis_fills_in_by_itself_and_is_published(page, facilitator):
     page.goto(f"/panels/{panel.pk}/results/")
     page.get_by_role("button", name="Run the analysis").click()
     expect(page.locator(".target .plot.drawn")).to_contain_text("GP Model 3")
-    expect(page.locator(".target tr", has_text="GP Model 3")).to_contain_text(
-        re.compile(r"\d/8")
-    )
+    expect(page.locator(".target tr", has_text="GP Model 3")).to_contain_text(re.compile(r"\d/8"))
     expect(page.locator("#status .job")).to_have_count(0)
 
     # Another part comes and goes, and the plot that is being read is not drawn again.
@@ -67,3 +65,10 @@ def test_live_scores_follow_a_new_answer(page, facilitator):
     expect(row).not_to_have_text(before)
     expect(page.get_by_text("Up to date")).to_be_visible()
     assert not panel.analyses.exists()
+
+    page.context.set_offline(True)
+    expect(page.get_by_text("No connection")).to_be_visible()
+    expect(page.get_by_text("Up to date")).to_be_hidden()
+    page.context.set_offline(False)
+    expect(page.get_by_text("Up to date")).to_be_visible()
+    page.problems[:] = [each for each in page.problems if not re.search("htmx:|ERR_INTERNET", each)]

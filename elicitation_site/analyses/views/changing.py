@@ -65,6 +65,7 @@ def again(request: HttpRequest, results: Results) -> HttpResponse:
             request.POST.getlist("without"),
             reseed="reseed" in request.POST,
             without_gp="without_gp" in request.POST,
+            latest_round="latest_round" in request.POST,
         )
     return redirect(analysis)
 

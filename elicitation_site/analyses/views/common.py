@@ -1,6 +1,6 @@
 """What every page of an analysis shares."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Generic, TypeVar
@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, render
 
 from calibration_engine.figures.blocks import Names, Section
 from calibration_engine.figures.plot import shorten
-from elicitation_site.analyses import notices, parts, summaries
+from elicitation_site.analyses import actions, notices, parts, summaries
 from elicitation_site.analyses.jobs import KINDS
 from elicitation_site.analyses.models import Job
 from elicitation_site.analyses.results import Results
@@ -85,7 +85,7 @@ def show(
     **context: Any,
 ) -> HttpResponse:
     """A part that came to nothing is reported on every page, and in full on that of `own_part`."""
-    found = notices.standing(results) + notices.notices(results, names)
+    found = [*notices.standing(results), *_later_round(results), *notices.notices(results, names)]
     context |= status_of(results)
     usual = (context["parts"][name] for name in parts.USUAL if name != own_part)
     context |= {
@@ -95,6 +95,7 @@ def show(
         "page_title": PAGES.get(page, "Publish"),
         "part": context["parts"].get(own_part),
         "size": summaries.size_of(results),
+        "changed": summaries.choices_of(results),
         "made": results.analysis.panel.local_time(results.analysis.created_at),
         "notices": [each for each in found if page in each.pages or not each.pages],
         "broken": [
@@ -102,6 +103,14 @@ def show(
         ],
     }
     return render(request, f"analyses/{template or page}.html", context)
+
+
+def _later_round(results: Results) -> Iterator[notices.Notice]:
+    analysis = results.analysis
+    later = actions.answered_rounds(analysis.panel).filter(number__gt=analysis.round.number).last()
+    if later and not later.analyses.exists():
+        remedy = notices.Remedy(f"Analyse round {later.number}", [("latest_round", "on")])
+        yield notices.Notice(f"{later} has answers, and has not been analysed yet.", [remedy])
 
 
 def show_part(

@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from calibration_engine.figures import classical as figures
+from calibration_engine.figures.blocks import Section
 from elicitation_site.analyses import actions, live, summaries
 from elicitation_site.analyses.results import Results, listed
 from elicitation_site.analyses.views.common import Sheet
@@ -76,5 +77,14 @@ def live_scores(request: HttpRequest, panel: Panel) -> HttpResponse:
         context["is_new"] = True
         if found := live.scores_of(job):
             names = access.visible_names(request.user, panel)
-            context["sections"] = figures.score_sections(found.study, found.scores, names)[:1]
+            context["sections"] = [
+                Section(
+                    "Experts' scores",
+                    [
+                        *figures.score_notes(found.study, found.scores, names),
+                        figures.score_table(found.scores, names),
+                    ],
+                ),
+                Section("Decision makers", [figures.dm_table(found.scores)]),
+            ]
     return render(request, "analyses/live_update.html", context)

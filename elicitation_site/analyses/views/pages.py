@@ -44,25 +44,22 @@ def forecasts(request: HttpRequest, results: Results) -> HttpResponse:
     if results.forecast is None:
         return show(request, results, "forecasts", names, own_part="forecast")
     sheet = Sheet(request, [study.questions[q] for q in study.targets], lambda q: q.id, 8)
-    coverage = [
-        (results.label(method), row and row.hits(0.9), row and row.count)
-        for method in results.shown_methods
-        if (row := results.held_out(method)) or results.is_computing
-    ]
+    is_full = request.GET.get("show") == "all"
+    methods = results.all_methods if is_full else results.shown_methods
     return show(
         request,
         results,
         "forecasts",
         names,
         sheet=sheet,
-        targets=[_target(results, question) for question in sheet.items],
-        coverage=coverage,
+        targets=[_target(results, question, methods) for question in sheet.items],
+        is_full=is_full,
         recipe=forecast.recipe_blocks(study, results.forecast, names),
     )
 
 
-def _target(results: Results, question: Question) -> dict[str, Any]:
-    shown, headline = results.distributions(question.id), results.headline(question.id)
+def _target(results: Results, question: Question, methods: list[str]) -> dict[str, Any]:
+    shown, headline = results.distributions(question.id, methods), results.headline(question.id)
     target: dict[str, Any] = {"question": question, "version": len(shown)}
     if headline is None:
         why = "Nobody answered this question, so it has no forecast."
@@ -74,7 +71,7 @@ def _target(results: Results, question: Question) -> dict[str, Any]:
     recommended = results.forecast and results.forecast.target(question.id)
     table = quantile_table(question, shown)
     if results.forecast and results.forecast.seeds:
-        tested = {results.label(each): results.held_out(each) for each in results.shown_methods}
+        tested = {results.label(each): results.held_out(each) for each in methods}
         held = [
             f"{row.hits(0.9)}/{row.count}" if (row := tested[label]) else None for label in shown
         ]

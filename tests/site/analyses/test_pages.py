@@ -14,9 +14,11 @@ from elicitation_site.analyses.models import Job
 from elicitation_site.analyses.results import Results
 from elicitation_site.analyses.settings import AnalysisSettings
 from elicitation_site.analyses.views.on_demand import CHECKS
+from elicitation_site.panels.actions import rounds
 
 PAGES = [
     "",
+    "?show=all",
     "scores/",
     "ranges/",
     "ranges/?show=experts",
@@ -90,7 +92,8 @@ def test_every_page_works_before_and_after_the_workers_and_keeps_text_as_text(
     plain = {"checks/?show=updating", "methods/?show=variants", "details/", "publish/"}
     assert all('class="plot"' in finished[page] for page in set(PAGES) - plain)
     for method in ("Recommended forecast", "Equal-weight pool", "DM, global", "GP Model 3"):
-        assert re.search(rf"\d+ of 10 {method}", words(finished[""]))
+        assert re.search(rf"{method}[^/]{{20,60}} \d+/10", words(finished[""]))
+    assert "Logarithmic pool" in finished["?show=all"]
 
 
 @pytest.mark.parametrize(
@@ -137,6 +140,18 @@ def test_an_expert_who_answered_3_of_10_seeds_can_be_left_out_with_one_button(
     work()
     scores = Results(lake.analyses.first()).classical
     assert (len(scores.experts), scores.effective_seeds) == (3, 10)
+
+
+def test_a_later_round_with_answers_is_offered(facilitator, browser, lake, analysed, revise, read):
+    first = analysed(lake, group="G1").analysis
+    rounds.close_round(facilitator, lake.rounds.get())
+    rounds.open_round(facilitator, lake)
+    revise(lake, "E1", "T1", (1, 2, 4))
+    assert "Analyse round 2" in read(first)
+    browser.post(first.get_absolute_url() + "again/", {"latest_round": "on"})
+    second = lake.analyses.first()
+    assert (second.round.number, second.settings) == (2, first.settings)
+    assert "Analyse round 2" not in read(first)
 
 
 def test_plots_carry_the_titles_of_the_questions_that_were_analysed(lake, analysed, read):
