@@ -24,7 +24,7 @@ from elicitation_site.panels.studies import panel_from
 Found = Contents | Archive
 
 
-def files_of(uploads: Sequence[UploadedFile]) -> list[File]:
+def files_of(uploads: Sequence["UploadedFile[bytes]"]) -> list[File]:
     return [File(upload.name or "file", upload.read()) for upload in uploads]
 
 

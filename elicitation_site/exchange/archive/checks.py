@@ -112,7 +112,7 @@ def _job(job: Job, log: Log) -> None:
         job.result = None
         return
     try:
-        unpack(job.result or b"", parts.RESULT_TYPES[job.kind])
+        unpack(bytes(job.result or b""), parts.RESULT_TYPES[job.kind])
     except _UNREADABLE:
         job.state = Job.State.WAITING
         note = "Results that this version can't read will be computed again, for analysis"

@@ -92,7 +92,7 @@ def _decode(members: dict[str, bytes], name: str, kind: Any) -> Any:
 
 
 def _read_table(table: schema.Table, blobs: _Blobs, earlier: Rows, log: Log) -> dict[int, Any]:
-    listed = Annotated[  # type: ignore[valid-type]
+    listed = Annotated[
         list[table.row_type],  # type: ignore[name-defined]
         msgspec.Meta(min_length=int(table.model is Panel), max_length=table.limit),
     ]
