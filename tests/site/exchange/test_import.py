@@ -125,8 +125,7 @@ def test_a_missing_title_is_asked_for(send):
 def test_a_large_study_is_stored_in_bulk(send, django_assert_max_num_queries):
     rows = (f"E{e},Q{q},1,2,3\n" for e in range(50) for q in range(100))
     table = "expert,question,q5,q50,q95\n" + "".join(rows)
-    # SQLite takes about 70 answers in a statement.
-    with django_assert_max_num_queries(120):
+    with django_assert_max_num_queries(40):
         create(send, table)
     assert Answer.objects.count() == 5000
 
