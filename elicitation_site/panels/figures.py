@@ -51,7 +51,7 @@ def range_figure(
 
 def _padded_axis(question: engine.Question, values: list[float]) -> dict[str, object]:
     """Plotly would end the axis exactly where the longest line does."""
-    axis = value_axis(question) | {"tickformat": ",.9~g"}
+    axis = value_axis(question)
     if not values or min(values) == max(values):
         return axis
     is_log = question.scale is engine.Scale.LOG
