@@ -82,7 +82,7 @@ def sigmoid_bias(positions: ArrayLike, at_zero: ArrayLike, q: float = 1.1) -> Fl
 
 
 def draw_estimates(
-    rng: np.random.Generator, positions: ArrayLike, bias: ArrayLike, precision: ArrayLike
+    rng: np.random.Generator, positions: Floats, bias: ArrayLike, precision: Floats
 ) -> Floats:
     """Point estimates of the positions by experts with this β₀ and η."""
     mean = np.clip(positions + sigmoid_bias(positions, bias), _NEAREST, 1 - _NEAREST)

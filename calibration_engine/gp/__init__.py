@@ -24,8 +24,7 @@ from calibration_engine.gp.stan import install_stan, stan_missing
 if TYPE_CHECKING:
     from calibration_engine.gp.calibration import calibrate, warm_up
     from calibration_engine.gp.fitting import fit
-    from calibration_engine.gp.held_out import leave_one_out
-    from calibration_engine.gp.targets import posteriors
+    from calibration_engine.gp.targets import leave_one_out, posteriors
 
 __all__ = [
     "BAND_LEVELS",
@@ -57,7 +56,7 @@ _COMPILED = {
     "calibrate": "calibration",
     "warm_up": "calibration",
     "fit": "fitting",
-    "leave_one_out": "held_out",
+    "leave_one_out": "targets",
     "posteriors": "targets",
 }
 

@@ -33,8 +33,8 @@ def expert_curve(settings: Settings, fit: BlockFit, j: int) -> ExpertCurve:
     # The next answer is stated as confidently as one of the expert's earlier ones.
     stated = block.sizes[j, answered] if answered.any() else np.array([typical_size([fit])])
     etas = precision * density.precision_factors(settings, rng.choice(stated, len(curves)))
-    bias, estimate = _both_bands(rng, settings, _latent(settings, curves, POSITIONS), noise, etas)
-    latent = _latent(settings, curves, block.truths)
+    bias, estimate = _both_bands(rng, settings, latent_at(settings, curves, POSITIONS), noise, etas)
+    latent = latent_at(settings, curves, block.truths)
     at_seeds = density.mean_at(settings.model, latent) - block.truths[:, None]
     return ExpertCurve(
         expert=block.experts[j],
@@ -56,7 +56,7 @@ def expert_curve(settings: Settings, fit: BlockFit, j: int) -> ExpertCurve:
 
 def group_curve(settings: Settings, fit: BlockFit) -> GroupCurve:
     assert fit.block.group is not None
-    latent = _latent(settings, density.group_draws(settings, fit.draws), POSITIONS)
+    latent = latent_at(settings, density.group_draws(settings, fit.draws), POSITIONS)
     parameters = fit.draws.parameters[:, -1]
     return GroupCurve(
         fit.block.group,
@@ -81,12 +81,12 @@ def prior_bands(settings: Settings, sample_size: float = 10.0) -> tuple[Array, A
     draws = prior_draws(rng, settings, _PRIOR_DRAWS, 1)
     curves, noise, precision = density.expert_draws(settings, draws, 0)
     # The prior is symmetric, and each curve's mirror image halves the bands' noise.
-    latent = _latent(settings, np.concatenate([curves, -curves]), POSITIONS)
+    latent = latent_at(settings, np.concatenate([curves, -curves]), POSITIONS)
     etas = np.tile(precision * density.precision_factors(settings, sample_size), 2)
     return _both_bands(rng, settings, latent, np.tile(noise, 2), etas)
 
 
-def _latent(settings: Settings, curves: Floats, positions: Floats) -> Floats:
+def latent_at(settings: Settings, curves: Floats, positions: Floats) -> Floats:
     """[position, draw]"""
     offsets = density.offset(settings.model, positions)[:, None]
     return np.asarray(offsets + basis.polynomials(positions, curves.shape[1]).T @ curves.T)

@@ -18,7 +18,7 @@ from calibration_engine.gp.settings import DEFAULTS, Sampler, Settings
 from calibration_engine.progress import Progress, part_of, silent
 from calibration_engine.study import Study
 
-MAX_ATTEMPTS = 4
+MAX_ATTEMPTS = len(builtin.EFFORTS)
 # Curves are smooth, so these positions speak for the rest.
 _WATCHED = POSITIONS[::5]
 

@@ -29,13 +29,14 @@ _FLOOR = 1e-10
 class Grid:
     edges: Floats
     masses: Floats
-    # The probability that each point stands for, in the order of evaluation, and what sorts them.
+    # In the order of evaluation: each point's probability, the points, and what sorts them.
     shares: Floats
+    positions: Floats
     order: NDArray[np.intp]
 
 
 def expit(logits: Floats) -> Floats:
-    return 1 / (1 + np.exp(-logits))
+    return np.asarray(1 / (1 + np.exp(-logits)))
 
 
 def integrate(log_likelihood: Callable[[Floats], Floats], prior: Beta) -> Grid:
@@ -55,7 +56,9 @@ def integrate(log_likelihood: Callable[[Floats], Floats], prior: Beta) -> Grid:
     shares[order] = np.pad(halves, 1).reshape(-1, 2).sum(axis=1)
     positions = expit(edges)
     positions[[0, -1]] = 0, 1
-    return Grid(positions, masses.ravel() + _FLOOR * np.diff(positions), shares, order)
+    return Grid(
+        positions, masses.ravel() + _FLOOR * np.diff(positions), shares, expit(logits), order
+    )
 
 
 def _cells(points: Floats, values: Floats, prior: Beta) -> tuple[Floats, Floats, Floats]:
@@ -85,7 +88,8 @@ def _cells(points: Floats, values: Floats, prior: Beta) -> tuple[Floats, Floats,
 
 def modes(distribution: Distribution) -> tuple[float, ...]:
     """Peaks, highest first, that hold 5% or more and stand clear of their neighbours."""
-    edges = np.linspace(*distribution.scaled_quantiles([0.001, 0.999]), 201)
+    low, high = distribution.scaled_quantiles([0.001, 0.999])
+    edges = np.linspace(low, high, 201)
     masses = np.diff(distribution.scaled_cdf(edges))
     rising = np.diff(masses) > 0
     cuts = [0, *(np.flatnonzero(~rising[:-1] & rising[1:]) + 1).tolist(), len(masses)]

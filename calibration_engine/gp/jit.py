@@ -16,23 +16,23 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 # Sums may be reordered, so that loops use vector instructions. NaN and infinity keep their meaning.
-_OPTIONS = {
+_OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "nsz", "arcp"},
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+_INNER = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
 _SOURCES = ("jit", "special", "density", "transport", "moves", "likelihood")
 
 
 def inner(function: F) -> F:
     """For compiled callers only. It can't allocate, and so is spared reference counting."""
-    return cast(F, njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function))
+    return cast(F, njit(**_INNER)(function))
 
 
 def inlined(function: F) -> F:
     """An `inner` function of scalars, merged into the loop that calls it."""
-    options = {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(F, njit(**options, **_OPTIONS)(function))
+    return cast(F, njit(forceinline=True, **_INNER)(function))
 
 
 def compiled(function: F) -> F:

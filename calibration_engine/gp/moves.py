@@ -1,7 +1,7 @@
 """The built-in sampler's Metropolis-Hastings moves, in the coordinates of transport.py."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -23,10 +23,16 @@ from calibration_engine.gp.transport import (
 )
 from calibration_engine.study import Floats
 
-# Degrees of freedom of the Student t from which parameters are proposed.
-FREEDOM = 5
+# Proposals are Student's t, with this many degrees of freedom less the number of parameters.
+_FREEDOM = 10
+# Rows of a proposal's component: those of a Cholesky factor, then these. The last holds the
+# component's share of the mixture, and that over the factor's determinant.
+CENTRE, SHARE = 4, 5
 # No prior has mass beyond this unconstrained value, and arithmetic would overflow.
 FREE_LIMIT = 40.0
+# The moves that involve a whole block. Constants are passed as np.int64, or Numba would compile
+# the callee again for each value.
+GROUP_LEAP, GROUP_STEP, GROUP_CURVE, TRUTH = range(4)
 
 
 class Chain(NamedTuple):
@@ -38,10 +44,12 @@ class Chain(NamedTuple):
     answer_weights: Floats  # [curve, slot, seed]
     scores: Floats  # [curve, term]
     effect_scores: Floats  # [curve, seed]
-    # The group's coefficients: current, proposed, and zeros.
+    # The group's coefficients: the current ones, and zeros.
     group: Floats
-    # The proposal for each curve's parameters: a centre, then the rows of a Cholesky factor.
+    # [curve, component, row, parameter]. The first component covers the whole posterior.
     proposals: Floats
+    # One element: the anchor at which the unknown truth stands.
+    anchor: Array
     # Scratch space.
     scratch: Floats
     new_scores: Floats
@@ -69,34 +77,47 @@ def _accepts(rng: Generator, log_ratio: float) -> bool:
 
 
 @inner
+def _leap_density(proposal: Floats, free: Floats, dimensions: int, scores: Floats) -> float:
+    density = 0.0
+    for k in range(len(proposal)):
+        squares = float(_FREEDOM - dimensions)
+        for a in range(dimensions):
+            total = free[a] - proposal[k, CENTRE, a]
+            for b in range(a):
+                total -= proposal[k, a, b] * scores[b]
+            scores[a] = total / proposal[k, a, a]
+            squares += scores[a] ** 2
+        density += proposal[k, SHARE, 1] / squares ** (_FREEDOM // 2)
+    return density
+
+
+@inner
 def _propose(
     rng: Generator, proposal: Floats, old: Curve, new: Curve, dimensions: int, leap: bool
 ) -> float:
     """A leap ignores where the chain is; a step is a random walk. Returns the Hastings term."""
-    scores = new.moments
-    before = after = 0.0
-    for a in range(dimensions):
-        total = old.free[a] - proposal[0, a]
-        for b in range(a):
-            total -= proposal[1 + a, b] * scores[b]
-        scores[a] = total / proposal[1 + a, a]
-        before += scores[a] ** 2
-    squares = 0.0
-    for _ in range(FREEDOM):
-        squares += rng.standard_normal() ** 2
-    scale = math.sqrt(FREEDOM / squares) if leap else 0.1 + 1.3 * rng.random()
+    scores, k, chance = new.moments, 0, rng.random()
+    scale = 0.1 + 1.3 * chance
+    if leap:
+        while k < len(proposal) - 1 and chance > proposal[k, SHARE, 0]:
+            chance -= proposal[k, SHARE, 0]
+            k += 1
+        squares = 0.0
+        for _ in range(_FREEDOM - dimensions):
+            squares += rng.standard_normal() ** 2
+        scale = math.sqrt((_FREEDOM - dimensions) / squares)
     for a in range(dimensions):
         scores[a] = scale * rng.standard_normal()
-        after += scores[a] ** 2
-        total = proposal[0, a] if leap else old.free[a]
+        total = proposal[k, CENTRE, a] if leap else old.free[a]
         for b in range(a + 1):
-            total += proposal[1 + a, b] * scores[b]
+            total += proposal[k, a, b] * scores[b]
         if not abs(total) < FREE_LIMIT:
             return -math.inf
         new.free[a] = total
     if not leap:
         return 0.0
-    return (FREEDOM + dimensions) / 2 * math.log((FREEDOM + after) / (FREEDOM + before))
+    back = _leap_density(proposal, old.free, dimensions, scores)
+    return math.log(back / _leap_density(proposal, new.free, dimensions, scores))
 
 
 @inner
@@ -110,7 +131,7 @@ def _weigh(problem: Problem, chain: Chain, j: int, slot: int, group: Floats) -> 
     curve, each = chain.curves[j, slot], chain.answer_weights[j, slot]
     weight = place_curve(curve, group, chain.scores[j])
     effects = chain.effect_scores[j]
-    weight += place_answers(problem, problem.answers[j], curve, group, effects, chain.scratch, each)
+    weight += place_answers(problem, j, curve, group, effects, chain.scratch, each)
     chain.weights[j, slot] = weight
     return weight
 
@@ -119,7 +140,7 @@ def _weigh(problem: Problem, chain: Chain, j: int, slot: int, group: Floats) -> 
 def _settle(problem: Problem, chain: Chain, j: int) -> None:
     """Recompute everything about expert j from the parameters and scores."""
     curve = chain.curves[j, chain.slot[j]]
-    condition(problem, problem.answers[j], curve, _group_variance(chain), chain.scratch)
+    condition(problem, j, curve, _group_variance(chain), chain.scratch)
     _weigh(problem, chain, j, chain.slot[j], chain.group[0])
 
 
@@ -129,7 +150,7 @@ def _move_parameters(problem: Problem, chain: Chain, rng: Generator, j: int, lea
     old, new = chain.curves[j, now], chain.curves[j, 1 - now]
     ratio = _propose(rng, chain.proposals[j], old, new, problem.dimensions, leap)
     if ratio > -math.inf:
-        condition(problem, problem.answers[j], new, _group_variance(chain), chain.scratch)
+        condition(problem, j, new, _group_variance(chain), chain.scratch)
         ratio += _weigh(problem, chain, j, 1 - now, chain.group[0]) - chain.weights[j, now]
         if _accepts(rng, ratio):
             chain.slot[j] = 1 - now
@@ -148,7 +169,7 @@ def _move_curve(problem: Problem, chain: Chain, rng: Generator, j: int) -> None:
     scores, effects = chain.new_scores[: chain.scores.shape[1]], chain.effect_scores[j]
     _normals(rng, chain.scores[j], scores, _persistence(rng))
     weight = place_curve(curve, group, scores)
-    weight += place_answers(problem, problem.answers[j], curve, group, effects, chain.scratch, each)
+    weight += place_answers(problem, j, curve, group, effects, chain.scratch, each)
     if _accepts(rng, weight - chain.weights[j, now]):
         chain.weights[j, now] = weight
         _copy(scores, chain.scores[j])
@@ -166,7 +187,7 @@ def _move_effects(problem: Problem, chain: Chain, rng: Generator, j: int) -> Non
     new, each = chain.new_scores[: len(old)], chain.answer_weights[j, 1 - now]
     _normals(rng, old, new, _persistence(rng))
     curve = chain.curves[j, now]
-    place_answers(problem, problem.answers[j], curve, chain.group[0], new, chain.scratch, each)
+    place_answers(problem, j, curve, chain.group[0], new, chain.scratch, each)
     for i in range(len(old)):
         change = each[i] - chain.answer_weights[j, now, i]
         if change + rng.standard_exponential() > 0:
@@ -184,7 +205,7 @@ def _move_expert(problem: Problem, chain: Chain, rng: Generator, j: int) -> None
 
 
 @inner
-def _condition_group(problem: Problem, chain: Chain, group: Curve, flip: int) -> None:
+def _condition_group(problem: Problem, chain: Chain, group: Curve, flip: Any) -> None:
     """From the experts' current slots, or with `flip` their proposed ones."""
     for a in range(group.pull.shape[0]):
         group.pull[a] = 0
@@ -196,48 +217,77 @@ def _condition_group(problem: Problem, chain: Chain, group: Curve, flip: int) ->
 
 
 @inner
-def _move_group(problem: Problem, chain: Chain, rng: Generator) -> None:
-    """Move the group's parameters and curve. The experts' scores stay, so their curves adjust."""
-    experts, zeros = len(problem.answers), chain.group[2]
-    old = chain.curves[-1, chain.slot[-1]]
-    constrain(problem, old, PRECISION)
-    _condition_group(problem, chain, old, np.int64(0))
-    find_scores(old, zeros, chain.group[0], chain.scores[-1])
-    weight = place_curve(old, zeros, chain.scores[-1])
-    scores = chain.new_scores[: len(zeros)]
-    for turn in range(3):
-        old, new = chain.curves[-1, chain.slot[-1]], chain.curves[-1, 1 - chain.slot[-1]]
-        chain.curves[-1, 1 - chain.slot[-1]] = old
-        ratio = 0.0
-        if turn < 2:
-            ratio = _propose(rng, chain.proposals[-1], old, new, PRECISION, turn == 0)
-            if ratio == -math.inf:
-                continue
+def _weigh_group(problem: Problem, chain: Chain) -> None:
+    """The group's curve is kept while its experts move, so its scores have to be found again."""
+    group, zeros = chain.curves[-1, chain.slot[-1]], chain.group[1]
+    constrain(problem, group, PRECISION)
+    _condition_group(problem, chain, group, np.int64(0))
+    find_scores(group, zeros, chain.group[0], chain.scores[-1])
+    chain.weights[-1, chain.slot[-1]] = place_curve(group, zeros, chain.scores[-1])
+
+
+@inner
+def _move_together(problem: Problem, chain: Chain, rng: Generator, kind: Any) -> None:
+    """Change what all experts depend on. Their scores stay, so their curves adjust."""
+    experts, now = len(problem.answers), chain.slot[-1]
+    for j in range(experts + 1):
+        chain.curves[j, 1 - chain.slot[j]] = chain.curves[j, chain.slot[j]]
+    old, new = chain.curves[-1, now], chain.curves[-1, 1 - now]
+    scores, anchor, ratio = chain.new_scores[: chain.scores.shape[1]], chain.anchor[0], 0.0
+    _normals(rng, chain.scores[-1], scores, _persistence(rng) if kind == GROUP_CURVE else 1.0)
+    if kind == TRUTH:
+        count = len(problem.anchors)
+        reach = count if rng.random() < 0.5 else 4
+        anchor = (anchor + round(reach * (rng.random() - 0.5) * 2)) % count
+        ratio = problem.anchor_priors[anchor] - problem.anchor_priors[chain.anchor[0]]
+        _stand_at(problem, anchor)
+    elif kind != GROUP_CURVE:
+        ratio = _propose(rng, chain.proposals[-1], old, new, PRECISION, kind == GROUP_LEAP)
+        if ratio == -math.inf:
+            return
+    if problem.hierarchical:
         constrain(problem, new, PRECISION)
-        # Only in Model 3 does the group's variance enter an expert's gain.
-        rescaled = problem.link == UNIFORM and turn < 2
-        for j in range(experts):
-            chain.curves[j, 1 - chain.slot[j]] = chain.curves[j, chain.slot[j]]
-            if rescaled:
-                curve = chain.curves[j, 1 - chain.slot[j]]
-                condition(problem, problem.answers[j], curve, new.values[VARIANCE], chain.scratch)
-        if rescaled:
+    # Only in Model 3 does the group's variance enter an expert's gain.
+    altered = kind == TRUTH or (problem.link == UNIFORM and kind != GROUP_CURVE)
+    for j in range(experts if altered else 0):
+        curve = chain.curves[j, 1 - chain.slot[j]]
+        condition(problem, j, curve, new.values[VARIANCE], chain.scratch)
+    if problem.hierarchical:
+        if altered:
             _condition_group(problem, chain, new, np.int64(1))
         else:
             factorise(problem, new, new.values[VARIANCE])
-        _normals(rng, chain.scores[-1], scores, 1.0 if turn < 2 else _persistence(rng))
-        new_weight = place_curve(new, zeros, scores)
-        _copy(new.coefficients, chain.group[1])
-        ratio += new_weight - weight
-        for j in range(experts):
-            ratio += _weigh(problem, chain, j, 1 - chain.slot[j], chain.group[1])
-            ratio -= chain.weights[j, chain.slot[j]]
-        if _accepts(rng, ratio):
-            weight = new_weight
-            _copy(scores, chain.scores[-1])
-            _copy(chain.group[1], chain.group[0])
-            for j in range(experts + 1):
-                chain.slot[j] ^= 1
+        chain.weights[-1, 1 - now] = place_curve(new, chain.group[1], scores)
+        ratio += chain.weights[-1, 1 - now] - chain.weights[-1, now]
+    for j in range(experts):
+        ratio += _weigh(problem, chain, j, 1 - chain.slot[j], new.coefficients)
+        ratio -= chain.weights[j, chain.slot[j]]
+    if _accepts(rng, ratio):
+        chain.anchor[0] = anchor
+        _copy(scores, chain.scores[-1])
+        _copy(new.coefficients, chain.group[0])
+        for j in range(experts + 1):
+            chain.slot[j] ^= 1
+    elif kind == TRUTH:
+        _stand_at(problem, chain.anchor[0])
+
+
+@inner
+def _stand_at(problem: Problem, anchor: int) -> None:
+    for a in range(len(problem.polynomials)):
+        problem.polynomials[a, 0] = problem.anchors[anchor, a]
+
+
+@inner
+def _move_block(problem: Problem, chain: Chain, rng: Generator) -> None:
+    if problem.hierarchical:
+        _weigh_group(problem, chain)
+        for kind in range(TRUTH):
+            _move_together(problem, chain, rng, kind)
+    for _ in range(2 if len(problem.anchors) else 0):
+        _move_together(problem, chain, rng, np.int64(TRUTH))
+    if problem.hierarchical and problem.link == UNIFORM:
+        _move_scale(problem, chain, rng)
 
 
 @inner
@@ -297,10 +347,8 @@ def advance(
         if draw == 0 or given:
             _start(problem, chain, rng, given, coefficients[draw])
         for _ in range(sweeps):
-            if problem.hierarchical and not given:
-                _move_group(problem, chain, rng)
-                if problem.link == UNIFORM:
-                    _move_scale(problem, chain, rng)
+            if not given:
+                _move_block(problem, chain, rng)
             for j in range(experts):
                 _move_expert(problem, chain, rng, j)
         for j in range(free.shape[1]):
@@ -315,13 +363,15 @@ def advance(
 
 @inner
 def _start(problem: Problem, chain: Chain, rng: Generator, given: bool, curves: Floats) -> None:
+    if len(problem.anchors):
+        _stand_at(problem, chain.anchor[0])
     if problem.hierarchical:
         constrain(problem, chain.curves[-1, chain.slot[-1]], PRECISION)
         if given:
             _copy(curves[-1], chain.group[0])
     for j in range(len(problem.answers)):
         curve = chain.curves[j, chain.slot[j]]
-        condition(problem, problem.answers[j], curve, _group_variance(chain), chain.scratch)
+        condition(problem, j, curve, _group_variance(chain), chain.scratch)
         if given:
             for a in range(curves.shape[1]):
                 curves[j, a] *= curve.gain

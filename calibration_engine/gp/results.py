@@ -162,6 +162,8 @@ class Posterior:
     outside_seeds: float
     answers: int
     diagnostics: Diagnostics
+    # Whether the stored draws were too few, so that the built-in sampler drew more for it.
+    extended: bool
 
     @property
     def extrapolates(self) -> bool:

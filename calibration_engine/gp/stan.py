@@ -141,7 +141,7 @@ def _run(folder: Path, progress: Progress) -> None:
 
 
 def _state(folder: Path) -> tuple[float, str]:
-    reports = [path.read_text(errors="replace") for path in folder.glob("*stdout.txt")]
+    reports = [path.read_text(errors="replace") for path in folder.glob("*stdout*.txt")]
     if not reports:
         return 0.0, "Starting Stan, which compiles the model the first time"
     percents = [max(map(int, re.findall(r"\[\s*(\d+)%\]", text)), default=0) for text in reports]

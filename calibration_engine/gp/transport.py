@@ -23,8 +23,8 @@ from calibration_engine.study import Floats
 Curve = Any
 
 # Rows of an expert's answers, [row, seed]. A site's precision is SITE_SLOPE · (η + SITE_BASE),
-# and its mean is SITE_MEAN + SITE_DRIFT · log ρ, with the link's offset taken off.
-ANSWERED, LOG_ESTIMATE, LOG_REST, FACTOR, OFFSET, SITE_SLOPE, SITE_MEAN, SITE_DRIFT = range(8)
+# and its mean is SITE_MEAN + SITE_DRIFT · log ρ.
+ANSWERED, LOG_ESTIMATE, LOG_REST, FACTOR, SITE_SLOPE, SITE_MEAN, SITE_DRIFT = range(7)
 SITE_BASE = 2.0
 # Rows of scratch space, [row, seed].
 LATENT, FIRST, SECOND = range(3)
@@ -40,10 +40,14 @@ class Problem(NamedTuple):
     # See `basis.precision_table`.
     precisions: Floats
     half_log_determinants: Floats
-    # [term, seed], with twice the curves' terms.
+    # [term, seed], with twice the curves' terms, and then a row of the link's offsets.
     polynomials: Floats
-    # [expert, row, seed]
+    # Where the first seed's truth is unknown: columns that it may take, and their log priors.
+    anchors: Floats
+    anchor_priors: Floats
+    # [expert, zone, row, seed]. Sites differ between zones of log ρ, whose upper edges follow.
     answers: Floats
+    zone_edges: Floats
 
 
 def curve_type(terms: int) -> np.dtype[Any]:
@@ -51,6 +55,7 @@ def curve_type(terms: int) -> np.dtype[Any]:
     shapes = {
         "free": (4,),  # the parameters, unconstrained
         "values": (4,),
+        "zone": (),
         "gain": (),
         "noise": (),  # the random effect's standard deviation in u
         "constant": (),  # the part of the weight that only the parameters move
@@ -105,10 +110,14 @@ def factorise(problem: Problem, curve: Curve, variance: float) -> None:
 
 @inner
 def condition(
-    problem: Problem, answers: Floats, curve: Curve, group_variance: float, scratch: Floats
+    problem: Problem, j: int, curve: Curve, group_variance: float, scratch: Floats
 ) -> None:
-    """Fill in an expert's `curve` from its `free` parameters."""
+    """Fill in expert j's `curve` from its `free` parameters."""
     constrain(problem, curve, problem.dimensions)
+    curve.zone = 0
+    for k in range(problem.zone_edges.shape[1]):
+        curve.zone += curve.free[PRECISION] > problem.zone_edges[j, k]
+    answers = problem.answers[j, int(curve.zone)]
     variance, noise = curve.values[VARIANCE], curve.values[NOISE]
     total = variance + noise + group_variance if problem.link == UNIFORM else 1.0
     curve.gain, curve.noise = 1 / math.sqrt(total), math.sqrt(noise / total)
@@ -122,7 +131,7 @@ def condition(
         scratch[FIRST, i] = site / (1 + site * noise)
     for i in range(answers.shape[1]):
         mean = answers[SITE_MEAN, i] + answers[SITE_DRIFT, i] * log_precision
-        scratch[SECOND, i] = scratch[FIRST, i] * mean
+        scratch[SECOND, i] = scratch[FIRST, i] * (mean - problem.polynomials[-1, i])
     curve.constant += constant
     terms = curve.pull.shape[0]
     project(problem.polynomials, scratch[FIRST], curve.moments)
@@ -193,7 +202,7 @@ def find_scores(curve: Curve, group: Floats, coefficients: Array, scores: Floats
 @inner
 def place_answers(
     problem: Problem,
-    answers: Floats,
+    j: int,
     curve: Curve,
     group: Floats,
     scores: Floats,
@@ -201,11 +210,12 @@ def place_answers(
     weights: Floats,
 ) -> float:
     """Set the latent values from the random effects' scores, and weigh each. Returns the sum."""
+    answers = problem.answers[j, int(curve.zone)]
     seeds, noise = answers.shape[1], curve.noise
     precision, log_precision = curve.values[PRECISION], curve.free[PRECISION]
     latent, means = scratch[LATENT], scratch[FIRST]
     for i in range(seeds):
-        total = 0.0
+        total = problem.polynomials[-1, i]
         for a in range(curve.pull.shape[0]):
             total += (curve.coefficients[a] + curve.gain * group[a]) * problem.polynomials[a, i]
         means[i] = total
@@ -214,7 +224,7 @@ def place_answers(
         mean = answers[SITE_MEAN, i] + answers[SITE_DRIFT, i] * log_precision
         spread = 1 / math.sqrt(1 + site * noise * noise)
         effect = spread * (scores[i] + spread * noise * site * (mean - means[i]))
-        latent[i] = answers[OFFSET, i] + means[i] + noise * effect
+        latent[i] = means[i] + noise * effect
         weights[i] = (scores[i] ** 2 - effect**2) / 2
     apply_link(problem.link, latent, means)
     total = 0.0
@@ -223,7 +233,7 @@ def place_answers(
         kernel = beta_kernel(means[i], eta, answers[LOG_ESTIMATE, i], answers[LOG_REST, i])
         weights[i] += answers[ANSWERED, i] * kernel
         total += weights[i]
-    return total
+    return float(total)
 
 
 @inner

@@ -13,7 +13,7 @@ from calibration_engine.figures.blocks import (
 )
 from calibration_engine.figures.densities import TABLE_LEVELS, density_figure, quantile_table
 from calibration_engine.figures.gp.curves import group_name, in_set
-from calibration_engine.gp import Calibration, Interval, Posterior, Sampler
+from calibration_engine.gp import Calibration, ExpertCurve, GroupCurve, Interval, Posterior, Sampler
 from calibration_engine.gp.results import (
     MAX_DIVERGENT,
     MAX_RHAT,
@@ -94,21 +94,24 @@ def parameter_table(result: Calibration, names: Names) -> Table:
     """The paper's Table 3, with the groups' curves below the experts'."""
     stated, random = result.settings.stated_uncertainty, result.settings.random_effect
     columns = ["Curve", "Reliability ρ" if stated else "Precision η", "Length l", "Variance σ²"]
-    curves = [
-        (names.get(e.expert, e.expert), e, e.precision, e.noise_variance) for e in result.experts
-    ]
-    shared = [(group_name(result, g.group), g, None, None) for g in result.groups]
     rows = [
-        [
-            in_set(name, curve.curve_set),
-            *map(_interval, [precision, curve.length, curve.variance, *[noise] * random]),
-        ]
-        for name, curve, precision, noise in (*curves, *shared)
+        _row(names.get(e.expert, e.expert), e, e.precision, e.noise_variance)
+        for e in result.experts
     ]
+    rows += [_row(group_name(result, g.group), g, None, None) for g in result.groups]
+    if random:
+        columns.append("Random effect's variance")
     note = "Posterior medians, with 90% intervals."
     if stated:
         note += " A reliability below 1 means that the expert is surer than the seeds justify."
-    return Table("Parameters", columns + ["Random effect's variance"] * random, rows, note)
+    return Table("Parameters", columns, [row[: len(columns)] for row in rows], note)
+
+
+def _row(
+    name: str, curve: ExpertCurve | GroupCurve, precision: Interval | None, noise: Interval | None
+) -> list[Cell]:
+    intervals = precision, curve.length, curve.variance, noise
+    return [in_set(name, curve.curve_set), *map(_interval, intervals)]
 
 
 def _interval(interval: Interval | None) -> Cell:
@@ -135,6 +138,8 @@ def diagnostics_blocks(result: Calibration) -> list[Block]:
     note = f"{sampler}, random seed {settings.seed}."
     if result.attempts > 1:
         note += f" The slowest group took {result.attempts} runs, each longer than the last."
+    if extended := [each.question for each in result.targets if each.extended]:
+        note += f" The built-in sampler added draws for {', '.join(extended)}."
     return [verdict(result), Table("Checks", ["Check", "Result", "Needed"], rows, note)]
 
 

@@ -1,0 +1,110 @@
+"""What one block's answers to a question say about its true value: E[∏ⱼ p(answerⱼ | x)].
+
+There are three ways to take that mean, each exact and each dearer than the one before.
+
+1. Over the fit's draws.
+2. With inner draws. In a large group the mean rests on few draws. Experts are independent given
+   their group's curve, so each is averaged over several draws before the product is taken.
+3. By a joint run. Answers that the seeds made no one expect rest on few draws in any group, so
+   the block is sampled again with them, and with the true value as a parameter.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import SeedSequence
+
+from calibration_engine.gp import basis, builtin, density
+from calibration_engine.gp.likelihood import Rater, Table
+from calibration_engine.gp.results import Array, BlockFit, Draws
+from calibration_engine.gp.settings import Settings
+from calibration_engine.progress import Progress
+from calibration_engine.study import Floats
+
+
+@dataclass(frozen=True)
+class Evidence:
+    settings: Settings
+    tables: list[Table]
+    # Draws that have seen these answers are weighted back: those of a fit that knew the truth...
+    truth: float | None = None
+    # ...and those of a joint run, by the answers' log likelihood under its anchors.
+    log_seen: Floats | None = None
+
+    def log_likelihoods(self, positions: Floats) -> Floats:
+        """[draw, position]"""
+        # Vector instructions take four positions at a time; the last is the truth, if known.
+        padded = np.append(positions, np.full(4 - len(positions) % 4, self.truth or 0.5))
+        polynomials = basis.polynomials(padded, basis.term_count(self.settings.priors))
+        offsets = density.offset(self.settings.model, padded)
+        total = np.zeros((self.tables[0].rater.rows.shape[1], len(padded)))
+        for table in self.tables:
+            table.add_to(total, polynomials, offsets, self.truth is not None)
+        if self.log_seen is not None:
+            total -= self.log_seen[:, None]
+        return total[:, : len(positions)]
+
+
+class Source:
+    """A block's fit, with as many inner draws as have been needed so far."""
+
+    def __init__(self, settings: Settings, fit: BlockFit, index: int) -> None:
+        self.settings, self.block, self.index = settings, fit.block, index
+        self._latest = fit.draws
+        self._layers = [self._layer(fit.draws)]
+        self._raters = {1: _raters(self._layers)}
+        self._chains: builtin.Chains | None = None
+
+    def prepare(self, inner: int, progress: Progress) -> None:
+        while len(self._layers) < inner:
+            if self._chains is None:
+                seed = SeedSequence(self.settings.seed, spawn_key=[self.index])
+                self._chains = builtin.Chains(self.block, self.settings, seed)
+                self._chains.warm_up(1, progress)
+            self._latest = self._chains.redraw(self._latest, progress)
+            self._layers.append(self._layer(self._latest))
+        if inner not in self._raters:
+            self._raters[inner] = _raters(self._layers[:inner])
+
+    def reweighted(self, question: str, means: Floats, sizes: Floats, inner: int) -> Evidence:
+        truth = dict(zip(self.block.seeds, self.block.truths, strict=True)).get(question)
+        return Evidence(self.settings, self._tables(self._raters[inner], means, sizes), truth)
+
+    def joint(
+        self,
+        question: str,
+        means: Floats,
+        sizes: Floats,
+        anchors: builtin.Anchors,
+        attempt: int,
+        progress: Progress,
+    ) -> Evidence:
+        others = [i for i, seed in enumerate(self.block.seeds) if seed != question]
+        block = replace(
+            self.block,
+            seeds=(question, *(self.block.seeds[i] for i in others)),
+            truths=np.append(0.5, self.block.truths[others]),
+            means=np.column_stack([means, self.block.means[:, others]]),
+            sizes=np.column_stack([sizes, self.block.sizes[:, others]]),
+        )
+        seed = SeedSequence(self.settings.seed, spawn_key=[self.index, attempt, 0])
+        count = len(self._latest.parameters)
+        draws = builtin.sample(block, self.settings, seed, attempt, progress, anchors, count)
+        plain = Evidence(self.settings, self._tables(_raters([self._layer(draws)]), means, sizes))
+        seen = plain.log_likelihoods(anchors.positions) + anchors.log_priors
+        return replace(plain, log_seen=np.logaddexp.reduce(seen, axis=1))
+
+    def _tables(self, raters: list[Rater], means: Floats, sizes: Floats) -> list[Table]:
+        factors = density.precision_factors(self.settings, sizes)
+        model = self.settings.model
+        return [Table.of(model, raters[j], means[j], factors[j]) for j in np.flatnonzero(sizes)]
+
+    def _layer(self, draws: Draws) -> list[list[Array]]:
+        experts = range(len(self.block.experts))
+        parts = (density.expert_draws(self.settings, draws, j) for j in experts)
+        return [[array.astype(np.float32) for array in each] for each in parts]
+
+
+def _raters(layers: list[list[list[Array]]]) -> list[Rater]:
+    by_expert = zip(*layers, strict=True)
+    return [Rater.of(*map(np.stack, zip(*each, strict=True))) for each in by_expert]
