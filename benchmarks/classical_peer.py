@@ -17,14 +17,14 @@ seconds = []
 for _ in range(repeats):
     project = anduryl.Project()
     project.io.load_excalibur(file, file.with_suffix(".rls"))
-    start = time.perf_counter()
+    start = time.process_time()
     if task == "dm":
         project.calculate_decision_maker("global", 0.1, "DM")
     elif task == "items":
         project.calculate_item_robustness("global", 0.1, max_exclude=3, min_exclude=1)
     else:
         project.calculate_expert_robustness("global", 0.1, max_exclude=1, min_exclude=1)
-    seconds.append(time.perf_counter() - start)
+    seconds.append(time.process_time() - start)
 
 experts, results = project.experts, project.main_results
 if task == "dm":
