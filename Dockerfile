@@ -12,6 +12,7 @@ RUN micromamba create --yes --prefix /opt/stan --channel conda-forge cmdstan=2.3
 
 ENV CMDSTAN=/opt/stan/bin/cmdstan \
     XDG_CACHE_HOME=/var/cache/calibrant \
+    NUMBA_CACHE_DIR=/var/cache/calibrant/numba \
     CALIBRANT_DATA=/data \
     PIP_NO_CACHE_DIR=1
 
@@ -20,6 +21,7 @@ RUN pip install --requirement /source/requirements.txt
 COPY . /source
 RUN pip install --no-deps /source \
     && calibrant install-stan \
+    && python -c "from calibration_engine import gp; gp.warm_up()" \
     && useradd --create-home --uid 1000 calibrant \
     && install --directory --owner calibrant --mode 700 /data \
     && chown --recursive calibrant /var/cache/calibrant

@@ -13,10 +13,11 @@ from typing import Any
 from kombu.transport import virtual
 
 
-class Channel(virtual.Channel):  # type: ignore[misc]
+class Channel(virtual.Channel):
     @cached_property
     def database(self) -> sqlite3.Connection:
-        path = self.connection.client.transport_options["path"]
+        client: Any = self.connection.client
+        path = client.transport_options["path"]
         # kombu lends a channel to one thread at a time.
         database = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
         database.executescript(
@@ -53,7 +54,7 @@ class Channel(virtual.Channel):  # type: ignore[misc]
             database.close()
 
 
-class Transport(virtual.Transport):  # type: ignore[misc]
+class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "sqlite"
     polling_interval = 0.02

@@ -14,6 +14,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.log import log_response
+from django_htmx.http import HttpResponseClientRefresh
 
 from elicitation_site.panels.changes import Refused
 
@@ -67,7 +68,12 @@ class RefusalMiddleware:
         # PostgreSQL can't even compare text that holds a NUL.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return bad_request(request)
-        return self.get_response(request)
+        response = self.get_response(request)
+        needs_sign_in = response.get("Location", "").startswith(f"{settings.LOGIN_URL}?")
+        if needs_sign_in and "HX-Request" in request.headers:
+            # Or htmx would put the sign-in page inside the part that it updates.
+            return HttpResponseClientRefresh()
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, Refused):

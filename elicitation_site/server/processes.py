@@ -5,18 +5,26 @@ import logging
 import os
 import socket
 import sys
+import threading
 from contextlib import suppress
+from importlib import import_module
 from time import sleep
+from typing import Any
 
 import psutil
 
 SWEEP_SECONDS = 1.0
+# Windows has only select(), which watches 512 sockets at most.
+CONNECTIONS = 500 if sys.platform == "win32" else 2000
+# A class of priority on Windows, and a niceness elsewhere.
+LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5)
 
 logger = logging.getLogger(__name__)
 
 
 def serve_web(listener: socket.socket) -> None:
     _use_one_thread_for_algebra()
+    _allow_many_connections()
     import waitress
     from django.conf import settings
     from django.urls import reverse
@@ -25,7 +33,9 @@ def serve_web(listener: socket.socket) -> None:
 
     reverse("health")  # Imports every view before the first request.
     gc.freeze()
-    proxy = {
+    # Or the first expert to draw a Beta would wait for it.
+    threading.Thread(target=import_module, args=["scipy.special"], daemon=True).start()
+    proxy: dict[str, Any] = {
         "trusted_proxy": settings.TRUSTED_PROXY,
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
     }
@@ -33,8 +43,7 @@ def serve_web(listener: socket.socket) -> None:
         application,
         sockets=[listener],
         threads=settings.WEB_THREADS,
-        # Windows has only select(), which watches 512 sockets at most.
-        connection_limit=500 if sys.platform == "win32" else 2000,
+        connection_limit=CONNECTIONS,
         asyncore_use_poll=True,
         # Above our own limit, whose refusal is a page. This one just hangs up.
         max_request_body_size=4 * settings.MAX_REQUEST_BYTES,
@@ -46,9 +55,8 @@ def serve_web(listener: socket.socket) -> None:
 def work_on(queue: str) -> None:
     if queue == "fitting":
         # Experts' saves come before a fit.
-        low = psutil.BELOW_NORMAL_PRIORITY_CLASS if sys.platform == "win32" else 5
         with suppress(psutil.AccessDenied):  # It was lower already.
-            psutil.Process().nice(low)
+            psutil.Process().nice(LOW_PRIORITY)
     else:
         _use_one_thread_for_algebra()
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would import every view.
@@ -89,3 +97,13 @@ def sweep_forever() -> None:
 def _use_one_thread_for_algebra() -> None:
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(name, "1")
+
+
+def _allow_many_connections() -> None:
+    """macOS lets a process open only 256 files and sockets unless it asks for more."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError):  # The administrator allows fewer.
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2 * CONNECTIONS), hard))

@@ -14,7 +14,10 @@ from tests.site.access.visits import Visitor
 ROUTES = list(all_routes())
 OF_A_PANEL = ("expert_id", "question_id", "question_key", "evidence_id", "analysis_id", "job_id")
 OF_A_PANEL += ("membership_id", "invitation_id")
-DRAWN_ANEW = r'Expires: .*|"(csrf[\w-]+|request_id)" \w+="[\w-]+"'
+# The time, CSRF tokens and the ids of saves.
+DRAWN_ANEW = r'Expires: .*|Content-Length: .*|<dcterms:[^<]+|"\w{64}"|"request_id" value="[\w-]+"'
+# What reading a result may write: a job to compute it, whether it is stale, and who downloaded it.
+SIDE_EFFECTS = {"analyses_job", "analyses_frozenstudy", "panels_auditentry"}
 
 ANYONE = {Rule.PUBLIC}
 ACCOUNTS = {Rule.PUBLIC, Rule.SIGNED_IN}
@@ -42,7 +45,7 @@ def person_for(who, ours, theirs):
     }[who]
 
 
-def rule_of(route, method="GET"):
+def rule_of(route):
     return getattr(route.view, "rule", None)
 
 
@@ -64,11 +67,9 @@ def walk(visitor, parameters, routes=ROUTES, methods=None, query=""):
 def test_every_route_has_a_rule_that_fits_what_it_names():
     assert len({route.name for route in ROUTES}) == len(ROUTES)
     for route in ROUTES:
-        for method in methods_of(route):
-            rule = rule_of(route, method)
-            assert rule in set(Rule), f"{route.name} has no rule"
-            if {"panel_id", *OF_A_PANEL} & set(route.parameters):
-                assert rule not in ACCOUNTS, f"{route.name} is open to all"
+        assert rule_of(route) in set(Rule), f"{route.name} has no rule"
+        if {"panel_id", *OF_A_PANEL} & set(route.parameters):
+            assert rule_of(route) not in ACCOUNTS, f"{route.name} is open to all"
 
 
 def test_the_walk_reaches_real_pages_and_can_see_every_secret(ours):
@@ -106,7 +107,7 @@ def test_nobody_gets_past_their_rule_or_reads_what_is_not_theirs(ours, theirs, w
     ]:
         leaked = {text for text in secrets_in(visit.text, ours) if not text.startswith(readable)}
         is_kept_out = visit.is_refusal and not visit.tables_written
-        if leaked or visit.status >= 500 or not (is_kept_out or rule_of(route, method) in admitted):
+        if leaked or visit.status >= 500 or not (is_kept_out or rule_of(route) in admitted):
             faults.append((route.name, method, visit.status, leaked, visit.tables_written))
     assert faults == []
 
@@ -138,10 +139,8 @@ def test_an_expert_cannot_act_as_a_colleague_nor_a_manager_open_a_draft(ours):
 
 def test_a_manager_changes_nothing_in_the_panel(ours):
     visits = walk(Visitor(ours.manager), ours.parameters())
-    # Asking for a report starts a job, and may be noted in the audit trail.
-    harmless = {"analyses_job", "panels_auditentry"}
     assert [
-        (route.name, method) for route, method, v in visits if v.tables_written - harmless
+        (route.name, method) for route, method, v in visits if v.tables_written - SIDE_EFFECTS
     ] == []
 
 
@@ -149,11 +148,10 @@ def test_a_manager_changes_nothing_in_the_panel(ours):
 def test_a_page_of_another_site_can_change_nothing(ours, who):
     """It can have the browser send a GET or a POST with its cookies, but not the CSRF token."""
     visits = walk(Visitor(getattr(ours, who), checks_csrf=True), ours.parameters())
-    harmless = {"analyses_job", "analyses_frozenstudy", "panels_auditentry"}
     faults = [
         (route.name, method, visit.tables_written)
         for route, method, visit in visits
-        if (visit.tables_written - harmless if method == "GET" else not visit.is_refusal)
+        if (visit.tables_written - SIDE_EFFECTS if method == "GET" else not visit.is_refusal)
     ]
     assert faults == []
 

@@ -76,3 +76,7 @@ def test_signing_out_needs_a_post(client_of, facilitator, signed_in):
     assert signed_in(client) == facilitator.pk
     client.post("/sign-out/")
     assert signed_in(client) is None
+
+
+def test_a_page_that_updates_itself_reloads_once_its_session_has_ended(client, db):
+    assert client.get("/account/", headers={"HX-Request": "true"})["HX-Refresh"] == "true"
