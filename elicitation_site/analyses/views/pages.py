@@ -1,7 +1,6 @@
 """The pages of one analysis. The engine makes every table and figure; these choose among them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse
@@ -9,10 +8,9 @@ from django.views.decorators.http import require_safe
 
 from calibration_engine.figures import classical, comparison, forecast
 from calibration_engine.figures import gp as gp_figures
-from calibration_engine.figures.blocks import Block, Names, Section, Table, Text, with_unit
+from calibration_engine.figures.blocks import Block, Names, Section, Table, with_unit, without_echo
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.gp.curves import group_name
-from calibration_engine.figures.plot import Figure, shorten
 from calibration_engine.gp import Calibration
 from calibration_engine.study import Question
 from elicitation_site.analyses import summaries
@@ -119,7 +117,9 @@ def ranges(request: HttpRequest, results: Results) -> HttpResponse:
         # A graph has a row for each expert, or for each question.
         rows = len(study.experts) * len(study.questions) // len(labels)
         sheet = Sheet(request, range(len(labels)), labels.__getitem__, 8 if rows <= 60 else 3)
-        sections = [_headed(s) for i in sheet.items for s in sections_of(study, scored, i, names)]
+        sections = [
+            without_echo(s) for i in sheet.items for s in sections_of(study, scored, i, names)
+        ]
     return show_part(
         request,
         results,
@@ -156,10 +156,13 @@ def _bias_sections(
     study = results.study
 
     def paged(
-        items: Sequence[T], title: Callable[[T], str], blocks: Callable[[T], list[Block]]
+        items: Sequence[T],
+        title: Callable[[T], str],
+        blocks: Callable[[T], list[Block]],
+        size: int = 6,
     ) -> tuple[Sheet[T], list[Section]]:
-        sheet = Sheet(request, items, title, 6)
-        return sheet, [_headed(Section(title(item), blocks(item))) for item in sheet.items]
+        sheet = Sheet(request, items, title, size)
+        return sheet, [without_echo(Section(title(item), blocks(item))) for item in sheet.items]
 
     if view == "experts":
         sheet, sections = paged(
@@ -180,25 +183,14 @@ def _bias_sections(
             [study.questions[q] for q in study.targets],
             lambda question: question.title,
             lambda question: gp_figures.target_blocks(study, fit, question.id),
+            # Each figure draws every expert's answer.
+            size=min(6, max(1, 100 // len(study.experts))),
         )
     return None, [
         Section("Sampling", gp_figures.diagnostics_blocks(fit)),
         Section("Priors", gp_figures.prior_blocks(fit)),
         Section("Parameters", [gp_figures.parameter_table(fit, names)]),
     ]
-
-
-def _headed(section: Section) -> Section:
-    """A card's heading need not be said again in its first sentence or figure."""
-
-    def shorter(block: Block) -> Block:
-        if isinstance(block, Text):
-            return replace(block, text=block.text.removeprefix(f"{section.title}: "))
-        if isinstance(block, Figure) and block.title == section.title:
-            return replace(block, title=shorten(section.title.partition(":")[0], 40))
-        return block
-
-    return Section(section.title, [shorter(block) for block in section.blocks])
 
 
 def _coverage(results: Results, method: str) -> str:
