@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.db import transaction
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -155,11 +156,15 @@ def test_a_second_device_is_shown_what_it_would_overwrite(phone, new_page, exper
     assert saved(expert, "S1") == (4, 5, 6)
 
 
-def test_what_was_typed_after_the_round_closed_is_not_called_saved(phone, expert, facilitator):
+def test_a_save_that_races_the_closing_of_its_round_is_not_called_saved(phone, expert, facilitator):
     phone.goto(url_of(expert, "S1"))
-    rounds.close_round(facilitator, expert.panel.rounds.get())
-    type_in(phone, q5="1", q95="3", q50="2")
+    with transaction.atomic():
+        rounds.close_round(facilitator, expert.panel.rounds.get())
+        with phone.expect_request("**/save/"):
+            type_in(phone, q5="1", q95="3", q50="2")
+        status_is(phone, "Saving…")
     status_is(phone, "Not saved. Round 1 is closed.")
+    assert not expert.answers.exists()
     phone.goto(f"/room/{expert.pk}/")
     expect(phone.locator("#unsent")).to_contain_text("You typed: 1 · 3 · 2")
     phone.get_by_role("button", name="Discard it").click()
