@@ -9,6 +9,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
+from elicitation_site.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from elicitation_site.server.folder import static_version, stored_secret
 
 env = environ.Env()
@@ -49,6 +50,7 @@ SILENCED_SYSTEM_CHECKS = ["security.W021"]
 # The web server
 WEB_PROCESSES = max(1, env.int("WEB_PROCESSES", 1))
 WEB_THREADS = max(1, env.int("WEB_THREADS", 4))
+API_REQUESTS_PER_MINUTE = max(1, env.int("API_REQUESTS_PER_MINUTE", 1200))
 MAX_REQUEST_BYTES = 128 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = 32 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
@@ -63,11 +65,13 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.forms",
     "django_htmx",
+    "drf_spectacular_sidecar",
     "elicitation_site.ui",
     "elicitation_site.accounts",
     "elicitation_site.panels",
     "elicitation_site.analyses",
     "elicitation_site.reports",
+    "elicitation_site.api",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -16,5 +16,5 @@ urlpatterns = [
     path("", include("elicitation_site.analyses.urls")),
     path("", include("elicitation_site.reports.urls")),
     path("", include("elicitation_site.exchange.urls")),
-    path("api/", include("elicitation_site.api.urls")),
+    path("", include("elicitation_site.api.urls")),
 ]

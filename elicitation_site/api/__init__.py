@@ -1,1 +1,1 @@
-"""The REST API."""
+"""The REST API. It only translates: the actions and `panels.access` decide, as for the pages."""

@@ -1,4 +1,26 @@
-from django.urls import URLPattern
+from django.urls import include, path
+
+from elicitation_site.api import views
+from elicitation_site.api.endpoints import (
+    analyses,
+    answers,
+    experts,
+    files,
+    panels,
+    questions,
+    results,
+    room,
+    rounds,
+    team,
+)
+
+MODULES = (panels, team, questions, experts, rounds, answers, room, analyses, results, files)
 
 app_name = "api"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("api/v1/", include([each for module in MODULES for each in module.topic.patterns()])),
+    path("api/schema/", views.schema, name="schema"),
+    path("api/", views.reference, name="reference"),
+    path("account/tokens/", views.tokens, name="tokens"),
+    path("account/tokens/<int:number>/revoke/", views.revoke_token, name="revoke_token"),
+]

@@ -41,6 +41,9 @@ def test_a_data_folder_of_the_first_format_opens_whole(tmp_path, django_db_block
         visitors = {Rule.FACILITATOR: facilitator, Rule.MEMBER: facilitator, Rule.EXPERT: expert}
         parameters = world.parameters()
         for route in all_routes():
+            # The API takes no cookies, and reads the same rows.
+            if route.name.startswith("api:"):
+                continue
             if visitor := visitors.get(getattr(route.view, "rule", None)):
                 page = visitor.get(route.path(**parameters))
                 assert page.status_code in (200, 202, 204, 405), (route.name, server.log)

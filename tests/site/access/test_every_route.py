@@ -13,7 +13,7 @@ from tests.site.access.visits import Visitor
 
 ROUTES = list(all_routes())
 OF_A_PANEL = ("expert_id", "question_id", "question_key", "evidence_id", "analysis_id", "job_id")
-OF_A_PANEL += ("membership_id", "invitation_id")
+OF_A_PANEL += ("membership_id", "invitation_id", "query_id")
 # The time, CSRF tokens and the ids of saves.
 DRAWN_ANEW = r'Expires: .*|Content-Length: .*|<dcterms:[^<]+|"\w{64}"|"request_id" value="[\w-]+"'
 # What reading a result may write: a job to compute it, whether it is stale, and who downloaded it.
@@ -129,6 +129,7 @@ def test_an_id_from_another_panel_opens_nothing_in_ones_own(ours, theirs, who):
 def test_an_expert_cannot_act_as_a_colleague_nor_a_manager_open_a_draft(ours):
     for person, name, key in [
         (ours.expert, "expert_id", ours.colleague.pk),
+        (ours.expert, "query_id", ours.colleague.queries.get().pk),
         (ours.manager, "analysis_id", ours.draft.pk),
         (ours.manager, "job_id", ours.draft.jobs.first().pk),
     ]:

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from io import BytesIO
 from zipfile import ZipFile, is_zipfile
 
+from django.core.cache import cache
 from django.db import connection, transaction
 from django.test import Client
 
 from elicitation_site.accounts.models import User
+from elicitation_site.api.tokens import create_token
 from elicitation_site.panels.access import EXPERT_COOKIE
 
 WRITE = re.compile(r'(?:INSERT INTO|UPDATE|DELETE FROM) "?((?:panels|analyses)_\w+)')
@@ -36,6 +38,12 @@ class Visitor:
             client.cookies[EXPERT_COOKIE] = person.token
         self.cookies = {name: cookie.value for name, cookie in client.cookies.items()}
         self.client = Client(**self.options)
+        # Another site's page can have the browser send cookies, but knows no secret.
+        if person and not checks_csrf:
+            secret = create_token(person, "Walk") if isinstance(person, User) else person.token
+            self.client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {secret}"
+        # Or the walks together would use up the API's allowance of requests.
+        cache.clear()
 
     def visit(self, method, path):
         """Leaves no trace, in the database or in the cookies."""

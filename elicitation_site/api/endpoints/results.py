@@ -1,0 +1,194 @@
+"""What may leave the room. All of it comes from the briefing that managers' pages show."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import Http404
+from rest_framework import serializers
+
+from calibration_engine import Distribution, Question
+from calibration_engine.figures.blocks import Section
+from elicitation_site.analyses.models import Analysis, Job
+from elicitation_site.analyses.results import Results
+from elicitation_site.api.calls import Call
+from elicitation_site.api.endpoints.analyses import ANALYSIS, JobSerializer
+from elicitation_site.api.fields import EngineValue, Number, RangeSerializer, Shape, numbers, texts
+from elicitation_site.api.routing import Topic
+from elicitation_site.exchange.exporting import Download
+from elicitation_site.panels.access import Rule
+from elicitation_site.panels.changes import Refused
+from elicitation_site.reports import actions, downloads
+from elicitation_site.reports.briefing import Briefing, Target
+from elicitation_site.reports.chapters import CHAPTERS
+
+topic = Topic("Results", Rule.MEMBER)
+
+
+class BriefingSerializer(Shape):
+    status = serializers.CharField()
+    basis = serializers.CharField(help_text="What the headline is, and how it did on the seeds.")
+    warnings = texts()
+    names = serializers.DictField(
+        child=serializers.CharField(), help_text="By pseudonym, those who agreed to be named."
+    )
+
+
+class ForecastSerializer(Shape):
+    code = serializers.CharField(source="question.id")
+    text = serializers.CharField(source="question.text")
+    unit = serializers.CharField(source="question.unit")
+    method = serializers.CharField(source="label")
+    sentence = serializers.CharField()
+    agreement = serializers.CharField()
+    interval = RangeSerializer(help_text="The median and the central 90%.")
+    percentiles = numbers(source="forecast.percentiles", help_text="The 1st to the 99th.")
+    raw_percentiles = numbers(
+        source="raw.percentiles",
+        allow_null=True,
+        help_text="Of the answers pooled equally. Null where that is the headline itself.",
+    )
+
+
+class TargetFilter(Shape):
+    code = serializers.CharField(help_text="The target's code.")
+
+
+class ThresholdFilter(TargetFilter):
+    threshold = Number(help_text="In the question's unit.")
+
+
+class ChanceSerializer(Shape):
+    above = Number()
+    raw_above = Number(allow_null=True)
+    sentence = serializers.CharField()
+
+
+class MethodSerializer(Shape):
+    method = serializers.CharField()
+    name = serializers.CharField()
+    can_be_headline = serializers.BooleanField()
+    percentiles = numbers()
+
+
+class BlockSerializer(Shape):
+    """It has one of these. A figure's `data` and `layout` are Plotly's."""
+
+    text = EngineValue(required=False)
+    table = EngineValue(required=False)
+    figure = EngineValue(required=False)
+
+    def to_representation(self, block: object) -> dict[str, Any]:
+        return super().to_representation({type(block).__name__.lower(): block})
+
+
+class SectionSerializer(Shape):
+    title = serializers.CharField()
+    blocks = BlockSerializer(many=True)
+
+
+class SamplesFilter(Shape):
+    count = serializers.IntegerField(default=1000, help_text="For samples: how many of each.")
+    seed = serializers.IntegerField(default=0, min_value=0, max_value=2**32)
+
+
+class ReportFilter(Shape):
+    format = serializers.ChoiceField(["html", "docx"], default="html")
+
+
+def _briefing(analysis: Analysis) -> Briefing:
+    """An empty list of forecasts must not pass for a finished one."""
+    results = Results(analysis)
+    job = results.jobs.get("forecast")
+    if job is None or not job.is_done:
+        raise Refused(job.error if job and job.error else "The forecasts are not computed yet.")
+    return Briefing(results)
+
+
+def _forecast(briefing: Briefing, code: str) -> tuple[Question, Distribution]:
+    for question, forecast in briefing.forecasts:
+        if question.id == code:
+            return question, forecast
+    raise ValidationError({"code": "This analysis has no forecast for such a target."})
+
+
+@topic.get(f"{ANALYSIS}briefing/", gives=BriefingSerializer)
+def get_briefing(call: Call, analysis: Analysis) -> Briefing:
+    """What to know before trusting the forecasts."""
+    return _briefing(analysis)
+
+
+@topic.get(f"{ANALYSIS}forecasts/", gives=ForecastSerializer, lists=25)
+def list_forecasts(call: Call, analysis: Analysis) -> list[Target]:
+    """The headline forecast of each target."""
+    briefing = _briefing(analysis)
+    return [briefing.target(*pair) for pair in call.page(briefing.forecasts)]
+
+
+@topic.get(f"{ANALYSIS}chance/", takes=ThresholdFilter, gives=ChanceSerializer)
+def get_chance(call: Call, analysis: Analysis, code: str, threshold: float) -> dict[str, object]:
+    """The chance that a target is above a threshold."""
+    briefing = _briefing(analysis)
+    target = briefing.target(*_forecast(briefing, code))
+    return {
+        "above": 1 - target.forecast.cdf(threshold),
+        "raw_above": 1 - target.raw.cdf(threshold) if target.raw else None,
+        "sentence": target.chance_above(threshold),
+    }
+
+
+@topic.get(
+    f"{ANALYSIS}methods/",
+    rule=Rule.FACILITATOR,
+    takes=TargetFilter,
+    gives=MethodSerializer,
+    lists=25,
+)
+def list_methods(call: Call, analysis: Analysis, code: str) -> list[dict[str, object]]:
+    """One target's percentiles by every method."""
+    briefing = _briefing(analysis)
+    question, results = _forecast(briefing, code)[0], briefing.results
+    return call.page(
+        [
+            {
+                "method": method,
+                "name": results.label(method),
+                "can_be_headline": method in results.headline_methods,
+                "percentiles": found.percentiles(),
+            }
+            for method in results.all_methods
+            if (found := results.distribution(method, question.id))
+        ]
+    )
+
+
+@topic.get(f"{ANALYSIS}chapters/<slug:chapter>/", gives=SectionSerializer, lists=8)
+def list_sections(call: Call, analysis: Analysis, chapter: str) -> list[Section]:
+    """A chapter of the report, as text, tables and figures."""
+    if chapter not in CHAPTERS:
+        raise Http404
+    topics = list(CHAPTERS[chapter].topics(_briefing(analysis)))
+    return [each.section() for each in call.page(topics)]
+
+
+@topic.get(f"{ANALYSIS}downloads/<slug:table>/", takes=SamplesFilter, downloads=True)
+def download_results(call: Call, analysis: Analysis, table: str, **samples: int) -> Download:
+    """The results as an Excel workbook (tables), or as CSV for other models."""
+    if table not in downloads.KINDS:
+        raise Http404
+    return downloads.download(_briefing(analysis), table, **samples)
+
+
+@topic.post(f"{ANALYSIS}report/", gives=JobSerializer, status=202)
+def request_report(call: Call, analysis: Analysis) -> Job:
+    """Make the report, unless one that is still right is stored."""
+    return actions.request_report(Briefing(Results(analysis)))
+
+
+@topic.get(f"{ANALYSIS}report/", takes=ReportFilter, downloads=True)
+def download_report(call: Call, analysis: Analysis, format: str) -> Download:
+    """The report, as one HTML file or as a Word file."""
+    briefing = Briefing(Results(analysis))
+    report = actions.finished_report(briefing)
+    if report is None:
+        raise Refused("There is no current report. POST here, and wait for the job.")
+    return Download(downloads.file_name(briefing, "report", f".{format}"), getattr(report, format))

@@ -1,0 +1,150 @@
+from datetime import datetime
+from typing import Any
+
+from rest_framework import serializers
+
+from elicitation_site.analyses import live
+from elicitation_site.api.calls import Call
+from elicitation_site.api.endpoints.experts import MailingSerializer, links
+from elicitation_site.api.fields import (
+    ById,
+    EngineValue,
+    Moment,
+    RangeSerializer,
+    Row,
+    Shape,
+    numbers,
+)
+from elicitation_site.api.routing import PANEL, Topic
+from elicitation_site.panels import discussion, progress
+from elicitation_site.panels.actions import mailing, rounds
+from elicitation_site.panels.models import Question, Round
+
+topic = Topic("Rounds")
+ROUND = f"{PANEL}rounds/<int:round_number>/"
+
+
+class RoundSerializer(Row):
+    class Meta:
+        model = Round
+        read_only_fields = ["number", "opened_at", "closed_at"]
+        fields = [*read_only_fields, "is_open", "deadline"]
+
+
+class DeadlineSerializer(Shape):
+    deadline = Moment(allow_null=True, help_text="Null removes it.")
+    expert = ById("expert_id", required=False, help_text="Makes it this expert's own deadline.")
+
+
+class ProgressSerializer(Shape):
+    expert = serializers.IntegerField(source="expert.pk")
+    saved = serializers.IntegerField(help_text="Answers and skips.")
+    questions = serializers.IntegerField()
+    is_done = serializers.BooleanField()
+    is_late = serializers.BooleanField()
+    deadline = serializers.DateTimeField(allow_null=True)
+    finished_at = serializers.DateTimeField(allow_null=True)
+    reminded_at = serializers.DateTimeField(allow_null=True)
+
+
+class CellSerializer(Shape):
+    expert = serializers.IntegerField()
+    state = serializers.ChoiceField([state.value for state in progress.State])
+    range = RangeSerializer(allow_null=True)
+    flag = serializers.CharField(allow_blank=True, help_text="Why it is worth a second look.")
+
+
+class GridRowSerializer(Shape):
+    question = serializers.IntegerField()
+    cells = CellSerializer(many=True)
+
+
+class OpinionSerializer(Shape):
+    range = RangeSerializer()
+    rationale = serializers.CharField(allow_blank=True)
+    is_own = serializers.BooleanField()
+
+
+class GroupViewSerializer(Shape):
+    levels = numbers(help_text="The probabilities of each range's low, median and high.")
+    opinions = OpinionSerializer(many=True)
+    pooled = RangeSerializer(allow_null=True)
+
+
+class LiveScoresSerializer(Shape):
+    is_current = serializers.BooleanField(help_text="If not, newer scores are under way.")
+    error = serializers.CharField(allow_blank=True)
+    scores = EngineValue()
+
+
+@topic.get(f"{PANEL}rounds/", gives=RoundSerializer, lists=500)
+def list_rounds(call: Call) -> list[Round]:
+    """The rounds."""
+    return call.page(call.panel.rounds.all())
+
+
+@topic.post(f"{PANEL}rounds/", takes=RoundSerializer, gives=RoundSerializer, status=201)
+def open_round(call: Call, deadline: datetime | None = None) -> Round:
+    """Open the next round."""
+    return rounds.open_round(call.user, call.panel, deadline)
+
+
+@topic.get(ROUND, gives=RoundSerializer)
+def get_round(call: Call, round: Round) -> Round:
+    """A round."""
+    return round
+
+
+@topic.post(f"{ROUND}close/", gives=RoundSerializer)
+def close_round(call: Call, round: Round) -> Round:
+    """Close a round, for good."""
+    rounds.close_round(call.user, round)
+    return round
+
+
+@topic.put(f"{ROUND}deadline/", takes=DeadlineSerializer)
+def set_deadline(call: Call, round: Round, **fields: Any) -> None:
+    """Set the round's deadline, or one expert's."""
+    rounds.set_deadline(call.user, round, **fields)
+
+
+@topic.post(f"{ROUND}remind/", gives=MailingSerializer)
+def remind_experts(call: Call, round: Round) -> mailing.Mailing:
+    """E-mail a reminder to the experts who have not finished."""
+    return mailing.remind_experts(call.user, round, links(call))
+
+
+@topic.get(f"{ROUND}progress/", gives=ProgressSerializer, lists=500)
+def list_progress(call: Call, round: Round) -> list[progress.Progress]:
+    """How far each expert has come."""
+    return call.page(progress.progress_in(round))
+
+
+@topic.get(f"{ROUND}grid/", gives=GridRowSerializer, lists=20)
+def list_grid(call: Call, round: Round) -> list[dict[str, Any]]:
+    """By question, the answers that stand in a round, with suspected slips flagged."""
+    questions = call.page(call.panel.questions.all())
+    grid = progress.grid_of(round, questions)
+    cells: dict[int, list[dict[str, Any]]] = {}
+    for (expert, question), cell in sorted(grid.cells.items()):
+        flag = grid.flags.get((expert, question), "")
+        cells.setdefault(question, []).append({"expert": expert, "flag": flag, **cell._asdict()})
+    return [{"question": each.pk, "cells": cells.get(each.pk, [])} for each in questions]
+
+
+@topic.get(f"{ROUND}group/<int:question_id>/", gives=GroupViewSerializer)
+def get_group_view(call: Call, round: Round, question: Question) -> discussion.GroupView:
+    """A closed round's answers to a question with nobody named, as on the projector."""
+    return discussion.group_view(round, question)
+
+
+@topic.post(f"{ROUND}live-scores/", gives=LiveScoresSerializer)
+def follow_scores(call: Call, round: Round) -> dict[str, object]:
+    """The Classical Model's latest scores, without making an analysis.
+
+    If answers have arrived since, this starts new ones. Ask again until they are current.
+    """
+    job, is_current = live.follow(round)
+    found = live.scores_of(job) if job else None
+    scores = found.scores if found else None
+    return {"is_current": is_current, "error": job.error if job else "", "scores": scores}

@@ -1,0 +1,10 @@
+const place = document.querySelector("#reference");
+
+SwaggerUIBundle({
+  domNode: place,
+  url: place.dataset.schema,
+  deepLinking: true,
+  defaultModelsExpandDepth: -1,
+  // Or it would send the schema's address to an outside service.
+  validatorUrl: null,
+});
