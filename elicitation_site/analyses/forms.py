@@ -6,6 +6,7 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.http import QueryDict
 
 from calibration_engine import Answer, Beta, Quantiles, Question, StudyError
 from calibration_engine.classical.settings import Leave, Weights
@@ -140,7 +141,7 @@ class SettingsForm(Form):
     def __init__(self, panel: Panel, start: AnalysisSettings, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.start = self.settings = start
-        self.initial = _by_field(start) | self.initial
+        self.initial = {**_by_field(start), **self.initial}
         experts, questions = list(panel.experts.all()), list(panel.questions.all())
         _offer(self, "round", ((each.number, str(each)) for each in panel.rounds.reverse()))
         _offer(self, "group", _everybody_or(each.group for each in experts))
@@ -185,7 +186,11 @@ class SettingsForm(Form):
     def clean(self) -> None:
         data = self.cleaned_data
         priors = {code: data[name] for name, code in self.targets.items() if data.get(name)}
-        chosen = {name: data[name] for name in SELECTION if name in data}
+        chosen: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in data.items()
+            if name in SELECTION
+        }
         self.settings = AnalysisSettings(
             self._filled(self.start.classical, CLASSICAL),
             replace(
@@ -193,7 +198,7 @@ class SettingsForm(Form):
                 priors=self._filled(Priors(), PRIORS),
                 target_priors=priors,
             ),
-            **{name: tuple(v) if isinstance(v, list) else v for name, v in chosen.items()},
+            **chosen,
         )
 
     def _filled(self, settings: Any, names: Iterable[str]) -> Any:
@@ -231,8 +236,8 @@ class PublishForm(Form):
         help_text="Needed for any headline but the recommended one. Managers will read it.",
     )
 
-    def __init__(self, methods: dict[str, str], *args: Any) -> None:
-        super().__init__(*args, initial={"method": next(iter(methods), None)})
+    def __init__(self, methods: dict[str, str], data: QueryDict | None) -> None:
+        super().__init__(data, initial={"method": next(iter(methods), None)})
         _offer(self, "method", methods.items())
 
 

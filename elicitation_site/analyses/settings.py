@@ -1,5 +1,6 @@
 """Everything that a facilitator can choose about an analysis."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -29,9 +30,13 @@ class AnalysisSettings:
     @classmethod
     def from_json(cls, stored: Any) -> Self:
         try:
-            return msgspec.convert(stored, cls)
+            settings = msgspec.convert(stored, cls)
         except (msgspec.ValidationError, StudyError) as error:
             raise ValidationError({"settings": str(error)}) from None
+        # msgspec passes over a misspelt name, which would leave its default in force unseen.
+        if unknown := list(_unknown(stored, settings.to_json())):
+            raise ValidationError({"settings": f"There is no setting {', '.join(unknown)}."})
+        return settings
 
     def to_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(self))
@@ -69,6 +74,14 @@ class AnalysisSettings:
         targets = {study.questions[q].id for q in study.targets}
         priors = {code: prior for code, prior in self.gp.target_priors.items() if code in targets}
         return replace(self.gp, target_priors=priors)
+
+
+def _unknown(given: Any, known: dict[str, Any]) -> Iterator[str]:
+    for name, value in given.items() if isinstance(given, dict) else ():
+        if name not in known:
+            yield name
+        elif isinstance(known[name], dict):
+            yield from (f"{name}.{inner}" for inner in _unknown(value, known[name]))
 
 
 DEFAULTS = AnalysisSettings()

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from elicitation_site.analyses.views import changing, on_demand, overview, pages, status
 
@@ -19,7 +19,7 @@ of_an_analysis = [
     path("withdraw/", changing.withdraw, name="withdraw"),
     path("delete/", changing.delete, name="delete"),
 ]
-of_a_panel = [
+of_a_panel: list[URLPattern | URLResolver] = [
     path("results/", overview.results, name="results"),
     path("results/live/", overview.live_scores, name="live"),
     path("analyses/", overview.analyses, name="list"),

@@ -76,7 +76,9 @@ def compute(request: HttpRequest, results: Results) -> HttpResponse:
     analysis, part = results.analysis, request.POST.get("part", "")
     earlier = results.jobs.get(part)
     with reporting(request):
-        actions.compute(signed_in_user(request), analysis, part, earlier and earlier.arguments)
+        actions.compute(
+            signed_in_user(request), analysis, part, earlier.arguments if earlier else {}
+        )
     page = request.POST.get("page")
     return redirect(
         f"analyses:{page if page in PAGES else 'details'}", analysis.panel_id, analysis.pk

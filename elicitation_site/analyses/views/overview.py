@@ -72,7 +72,12 @@ def live_scores(request: HttpRequest, panel: Panel) -> HttpResponse:
     if request.method != "POST" or round is None:
         return render(request, "analyses/live.html", {"panel": panel, "round": round})
     job, is_current = live.follow(round)
-    context = {"panel": panel, "round": round, "job": job, "is_current": is_current}
+    context: dict[str, object] = {
+        "panel": panel,
+        "round": round,
+        "job": job,
+        "is_current": is_current,
+    }
     if job and request.POST.get("seen") != str(job.pk):
         context["is_new"] = True
         if found := live.scores_of(job):

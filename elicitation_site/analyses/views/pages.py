@@ -6,13 +6,14 @@ from typing import Any, TypeVar
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
+from calibration_engine.classical import Scores
 from calibration_engine.figures import classical, comparison, forecast
 from calibration_engine.figures import gp as gp_figures
 from calibration_engine.figures.blocks import Block, Names, Section, Table, with_unit, without_echo
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.gp.curves import group_name
 from calibration_engine.gp import Calibration
-from calibration_engine.study import Question
+from calibration_engine.study import Question, Study
 from elicitation_site.analyses import summaries
 from elicitation_site.analyses.results import GP, Results
 from elicitation_site.analyses.views.common import (
@@ -108,6 +109,7 @@ def scores(request: HttpRequest, results: Results) -> HttpResponse:
 def ranges(request: HttpRequest, results: Results) -> HttpResponse:
     names, study, scored = names_for(request, results), results.study, results.classical
     view, sheet, sections = chosen_view(request, RANGES), None, []
+    sections_of: Callable[[Study, Scores, int, Names], list[Section]]
     if scored:
         if view == "questions":
             labels, sections_of = [each.id for each in study.questions], classical.question_sections
@@ -137,7 +139,8 @@ def ranges(request: HttpRequest, results: Results) -> HttpResponse:
 @require_safe
 def bias(request: HttpRequest, results: Results) -> HttpResponse:
     names, views = names_for(request, results), {}
-    sheet, sections = None, []
+    sheet = None
+    sections: list[Section] = []
     if fit := results.gp:
         offered = {"groups": fit.groups, "targets": results.study.targets}
         views = {view: label for view, label in BIAS.items() if offered.get(view, True)}

@@ -77,6 +77,11 @@ def test_settings_that_miss_the_panel_are_refused(facilitator, lake, settings, r
         actions.analyse(facilitator, lake.rounds.get(), AnalysisSettings(**settings))
 
 
+def test_a_misspelt_setting_is_refused_by_name():
+    with pytest.raises(ValidationError, match=r"no setting gp\.priors\.noise, groups"):
+        AnalysisSettings.from_json({"gp": {"priors": {"noise": 1}, "seed": 2}, "groups": "G1"})
+
+
 def test_a_frozen_study_holds_no_name_and_no_rationale(lake, analysed):
     lake.experts.update(name="Unmistakable name")
     Answer.objects.update(rationale="Unmistakable reason")
