@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration_engine import Distribution, Question
 from calibration_engine.figures.blocks import Names, Table, with_unit
+from calibration_engine.figures.classical.words import listed
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.plot import Figure
 from calibration_engine.validation import EQUAL_POOL
@@ -135,7 +136,7 @@ class Briefing:
         forecast = {question.id for question, _ in self.forecasts}
         missing = [code for q in study.targets if (code := study.questions[q].id) not in forecast]
         if missing and page == "forecasts":
-            said.append(f"There is no forecast for {notices.some(missing)}, for want of answers.")
+            said.append(f"There is no forecast for {listed(missing)}, for want of answers.")
         return said
 
     @property

@@ -24,7 +24,7 @@ from elicitation_site.panels.actions.common import (
     naming_row,
 )
 from elicitation_site.panels.actions.evidence import copy_evidence
-from elicitation_site.panels.models import Panel, Participation, Question
+from elicitation_site.panels.models import Answer, Method, Panel, Participation, Question
 
 WORDING = ("text", "background")
 # An answer means nothing if these change under it.
@@ -42,6 +42,14 @@ QUESTION_FIELDS = (
 
 def is_answered(question: Question) -> bool:
     return given_answers(question=question).exists()
+
+
+def locked_fields(question: Question) -> tuple[str, ...]:
+    """Files often lack units and bounds, and imported quantiles mean the same with them."""
+    answers = given_answers(question=question)
+    if answers.exclude(source=Answer.Source.IMPORT, method=Method.QUANTILES).exists():
+        return LOCKED_ONCE_ANSWERED
+    return ("scale", "levels") if answers.exists() else ()
 
 
 @transaction.atomic
@@ -75,13 +83,15 @@ def edit_question(
     if "code" in changed:
         _check_code(question.code, set(panel.questions.values_list("code", flat=True)))
     if is_answered(question):
-        if locked := [name for name in changed if name in LOCKED_ONCE_ANSWERED]:
+        if locked := set(changed).intersection(locked_fields(question)):
             reason = "This is locked, as experts have answered. Duplicate the question instead."
             raise ValidationError(dict.fromkeys(locked, reason))
         if set(changed) & set(WORDING):
             _keep_version(actor, old, question, confirm_again)
             changed = [*(name for name in changed if name not in WORDING), "version"]
     _check_meaning(question)
+    if bounds := [name for name in changed if name in ("lower", "upper")]:
+        _check_answers_fit(question, bounds[0])
     if "truth" in changed:
         _note_truth(actor, old, question)
     if others := [name for name in changed if name not in ("truth", "version")]:
@@ -233,3 +243,13 @@ def _arrange(panel: Panel, order: list[int]) -> None:
     now = dict(panel.questions.values_list("pk", "position"))
     moved = [Question(pk=pk, position=place) for place, pk in enumerate(order) if now[pk] != place]
     Question.objects.bulk_update(moved, ["position"], batch_size=200)
+
+
+def _check_answers_fit(question: Question, field: str) -> None:
+    asked = question.to_engine()
+    for answer in given_answers(question=question).select_related("expert"):
+        try:
+            if given := answer.to_engine():
+                asked.check_answer(given)
+        except engine.StudyError as error:
+            raise ValidationError({field: f"The answer of {answer.expert}: {error}"}) from None

@@ -9,9 +9,9 @@ import calibration_engine as engine
 from calibration_engine.numbers import parse_number
 from elicitation_site.panels.actions.evidence import MAX_MEGABYTES
 from elicitation_site.panels.actions.questions import (
-    LOCKED_ONCE_ANSWERED,
     QUESTION_FIELDS,
     is_answered,
+    locked_fields,
 )
 from elicitation_site.panels.forms.fields import Form, LevelsField, NumberField, line, paragraph
 from elicitation_site.panels.models import Question
@@ -75,8 +75,8 @@ class EditQuestionForm(QuestionForm):
         super().__init__(data, initial=current | {"seen": seen})
         self.is_answered = is_answered(question)
         self.fields["code"].required = True
-        for name in LOCKED_ONCE_ANSWERED:
-            self.fields[name].disabled = self.is_answered
+        for name in locked_fields(question):
+            self.fields[name].disabled = True
 
     def clean(self) -> None:
         self.cleaned_data.pop("seen", None)

@@ -116,6 +116,18 @@ def test_unit_scale_and_bounds_lock_once_answered(facilitator, answered, change)
     assert list(refusal.value.message_dict) == list(change)
 
 
+def test_imported_quantiles_can_be_given_bounds_that_hold_them(
+    facilitator, first_round, expert, target, store_answer
+):
+    store_answer(first_round, expert, target, (1, 2, 30), source="import")
+    with pytest.raises(ValidationError, match="30 is above the upper bound"):
+        questions.edit_question(facilitator, target, lower=0.1, upper=20)
+    with pytest.raises(ValidationError, match="locked"):
+        questions.edit_question(facilitator, target, scale="uni")
+    questions.edit_question(facilitator, target, lower=0.1, upper=50)
+    assert study_of(first_round).questions[0].is_bounded
+
+
 def test_a_skip_locks_nothing(facilitator, first_round, expert, seed, store_answer):
     store_answer(first_round, expert, seed, None)
     assert questions.edit_question(facilitator, seed, unit="t").unit == "t"

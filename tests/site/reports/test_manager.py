@@ -119,3 +119,8 @@ def test_downloads_hold_the_published_forecast(lake, publish, read):
 
 def test_too_many_samples_are_refused_beside_the_field(lake, publish, read):
     assert "between 1 and 100,000" in read("samples", publish(lake), count=10**9).text
+
+
+def test_a_target_that_nobody_answered_is_named(lake, publish, read):
+    lake.questions.create(code="Late", text="Added after the answers")
+    assert "There is no forecast for Late" in read("published", publish(lake)).text

@@ -1,0 +1,137 @@
+"""Pages, API lists, the dashboard and the report, on a real server: python benchmarks/pages.py
+
+Every route that a facilitator can GET is timed over loopback, best of three, on a panel of
+50 experts × 100 questions and on one with ten times the answers.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from contextlib import nullcontext
+from http.client import HTTPConnection
+from pathlib import Path
+from types import SimpleNamespace
+
+import django
+from playwright.sync_api import sync_playwright
+from tabulate import tabulate
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+django.setup()
+
+from calibration_engine.simulate import Design, simulate  # noqa: E402
+from elicitation_site.accounts.models import User  # noqa: E402
+from elicitation_site.analyses import actions  # noqa: E402
+from elicitation_site.analyses.results import Results  # noqa: E402
+from elicitation_site.panels.access import Rule  # noqa: E402
+from elicitation_site.panels.actions import rounds  # noqa: E402
+from elicitation_site.panels.studies import panel_from  # noqa: E402
+from elicitation_site.reports.actions import request_report  # noqa: E402
+from elicitation_site.reports.briefing import Briefing  # noqa: E402
+from tests.routes import all_routes  # noqa: E402
+from tests.servers import Server, wait_until  # noqa: E402
+
+# Experts, seeds, targets.
+SIZES = {"50 × 100": (50, 50, 50), "100 × 500": (100, 50, 450)}
+VIEWS = {
+    "analyses:ranges": ["experts"],
+    "analyses:bias": ["groups", "targets", "model"],
+    "analyses:methods": ["seeds"],
+    "reports:detail": ["validation", "scores", "bias", "rationales", "panel", "method"],
+}
+
+
+def seconds_until(job, what):
+    start = time.perf_counter()
+    wait_until(lambda: not job.filter(state__in=["waiting", "running"]).exists(), what, 1800)
+    assert not job.exclude(state="done").exists(), list(job.values_list("error", flat=True))
+    return time.perf_counter() - start
+
+
+def fetch(server, headers, path):
+    """Seconds, and whether it was a page or list rather than a file."""
+    connection, times = HTTPConnection("127.0.0.1", server.port), []
+    for _ in range(3):
+        start = time.perf_counter()
+        connection.request("GET", path, headers=headers)
+        response = connection.getresponse()
+        response.read()
+        times.append(time.perf_counter() - start)
+        assert response.status < 500, path
+        if response.status != 200 or response.getheader("Content-Disposition"):
+            return None
+    return min(times)
+
+
+def page_times(server, user, values):
+    name, value = server.session_cookie(user)
+    headers = {"Cookie": f"{name}={value}", "Accept-Encoding": "gzip"}
+    times = {}
+    for route in all_routes():
+        is_ours = getattr(route.view, "rule", None) in (Rule.MEMBER, Rule.FACILITATOR)
+        if (is_ours or route.name == "reports:home") and set(route.parameters) <= set(values):
+            for query in ["", *(f"?show={view}" for view in VIEWS.get(route.name, ()))]:
+                if seconds := fetch(server, headers, route.path(**values) + query):
+                    times[route.name + query] = seconds
+    return times
+
+
+def first_plot(server, user, path):
+    """From an empty browser cache until the first forecast is drawn."""
+    name, value = server.session_cookie(user)
+    with sync_playwright() as playwright:
+        browser, times = playwright.chromium.launch(executable_path=shutil.which("chromium")), []
+        for _ in range(3):
+            context = browser.new_context(base_url=server.url)
+            context.add_cookies([{"name": name, "value": value, "url": server.url}])
+            page = context.new_page()
+            start = time.perf_counter()
+            page.goto(path, wait_until="commit")
+            page.wait_for_function("() => document.querySelector('.plot.drawn')")
+            times.append(time.perf_counter() - start)
+            context.close()
+    return sorted(times)[1]
+
+
+def measure(server, user, experts, seeds, targets):
+    design = Design(experts, 5, seeds, targets, levels=(0.05, 0.5, 0.95), upper=100, seed=experts)
+    panel = panel_from(simulate(design).study, "Benchmark", user)
+    round = panel.rounds.get()
+    round.answers.update(rationale="The surveys point that way, though they missed the deep water.")
+    rounds.close_round(user, round)
+    analysis = actions.analyse(user, panel.rounds.get())
+    figures = {"Scores and forecasts": seconds_until(analysis.jobs.filter(kind="forecast"), "it")}
+    figures["The whole analysis"] = figures["Scores and forecasts"] + seconds_until(
+        analysis.jobs, "the analysis"
+    )
+    actions.publish(user, analysis)
+    job = request_report(Briefing(Results(analysis)))
+    figures["Report, HTML and Word"] = seconds_until(analysis.jobs.filter(pk=job.pk), "the report")
+    figures["Dashboard, to the first plot"] = first_plot(server, user, analysis.get_absolute_url())
+    values = {"panel_id": panel.pk, "analysis_id": analysis.pk, "round_number": 1, "job_id": job.pk}
+    values |= {"expert_id": panel.experts.first().pk, "question_id": panel.questions.first().pk}
+    times = page_times(server, user, values)
+    print(*(f"{1000 * t:6.0f} ms {name}" for name, t in times.items()), sep="\n", file=sys.stderr)
+    for kind, is_api in (("page", False), ("API response", True)):
+        ours = sorted((t, name) for name, t in times.items() if name.startswith("api:") == is_api)
+        figures[f"Median {kind}, of {len(ours)}"] = ours[len(ours) // 2][0]
+        figures[f"Slowest {kind}"] = ours[-1][0]
+    return figures
+
+
+if __name__ == "__main__":
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(Path(folder)) as server,
+        server.connected(SimpleNamespace(unblock=nullcontext)),
+    ):
+        user = User.objects.create(email="facilitator@example.org", name="Facilitator")
+        warm = panel_from(simulate(Design(2, 1, 4, 1)).study, "Warm-up", user)
+        seconds_until(actions.analyse(user, warm.rounds.get()).jobs, "the workers are warm")
+        sizes = (sys.argv[1:] and list(SIZES)[:1]) or list(SIZES)
+        columns = [measure(server, user, *SIZES[size]) for size in sizes]
+    rows = [[name, *(f"{each[name]:.3f}" for each in columns)] for name in columns[0]]
+    print(tabulate(rows, ["Seconds", *sizes], "github", disable_numparse=True))
