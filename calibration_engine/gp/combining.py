@@ -33,10 +33,14 @@ class Combined:
     # The blocks whose draws don't suffice.
     short: list[int]
 
-    def anchors(self, block: int) -> Anchors:
-        """What all but this block say, at positions mostly where the posterior seems to be."""
+    def anchors(self, block: int, bridge: bool) -> Anchors:
+        """What all but this block say, at positions mostly where the posterior seems to be.
+
+        To `bridge` is to favour unlikely positions, so that chains cross between modes.
+        """
         edges, order = self.grid.edges, self.grid.order
-        blend = 0.7 * np.append(0, np.cumsum(self.grid.masses)) + 0.3 * edges
+        cdf = np.append(0, np.cumsum(self.grid.masses))
+        blend = 0.7 * cdf + 0.3 * edges
         cuts = np.interp(np.linspace(0, 1, 2 * _ANCHORS + 1), blend, edges)
         positions = np.clip(cuts[1::2], 1e-12, 1 - 1e-12)
         logs = np.log(np.diff(cuts[::2]) + 1e-300) + (self.prior.alpha - 1) * np.log(positions)
@@ -44,6 +48,9 @@ class Combined:
         for other, values in self.log_likelihoods.items():
             if other != block:
                 logs += np.interp(positions, self.grid.positions[order], values[order])
+        if bridge:
+            visits = _ANCHORS * np.diff(np.interp(cuts[::2], edges, cdf))
+            logs -= np.log(np.maximum(visits, 1e-3))
         return Anchors(positions, logs - logs.max())
 
 

@@ -62,11 +62,11 @@ def sample(
     if how := stan_missing():
         raise StudyError(how)
     # Model 1's clamp is a wall, into which long steps diverge.
-    refusals = (0.03 if settings.model is Model.ADDITIVE else 0.1) / 3**attempt
+    refusals = (0.05 if settings.model is Model.ADDITIVE else 0.12) / 3**attempt
     options = {
         "chains": CHAINS,
         "seed": int(seed.generate_state(1)[0] >> 1),
-        "iter_warmup": 400 + 200 * attempt,
+        "iter_warmup": 300 + 200 * attempt,
         "iter_sampling": 750 * 2**attempt,
         "thin": 2**attempt,
         "adapt_delta": 1 - refusals,
@@ -82,12 +82,17 @@ def sample(
 
 
 def stan_data(block: Block, settings: Settings) -> dict[str, object]:
+    from calibration_engine.gp import density
+
     terms = basis.term_count(settings.priors)
     order = _spread_out(basis.nodes(terms))
     convert = basis.from_nodes(terms)[:, order]
     expert, seed = np.nonzero(block.sizes)
-    stated = block.sizes[expert, seed] if settings.stated_uncertainty else np.ones(len(seed))
     shape, scale = settings.precision_prior
+    stated = density.precision_factors(settings, block.sizes)
+    typical = shape * scale * stated
+    latent, spread = density.rough_inverse(settings.model, block.means, typical)
+    firmness = np.where(block.sizes > 0, 1 / (spread**2 * (typical + 2)), 1e-12)
     return asdict(settings.priors) | {
         "precision_shape": shape,
         "precision_scale": scale,
@@ -106,7 +111,9 @@ def stan_data(block: Block, settings: Settings) -> dict[str, object]:
         "expert": (expert + 1).tolist(),
         "seed": (seed + 1).tolist(),
         "estimate": block.means[expert, seed].tolist(),
-        "stated": stated.tolist(),
+        "stated": stated.T.tolist(),
+        "rough_latent": latent.T.tolist(),
+        "rough_firmness": firmness.T.tolist(),
     }
 
 

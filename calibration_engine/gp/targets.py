@@ -133,7 +133,7 @@ class _Case:
         evidence, attempts = self._reweighted(), dict.fromkeys(self.answers, 0)
         while short := [b for b in self.combined.short if attempts[b] < MAX_ATTEMPTS]:
             for b in short:
-                anchors = self.combined.anchors(b)
+                anchors = self.combined.anchors(b, bridge=attempts[b] > 0)
                 evidence[b] = self.sources[b].joint(
                     self.question.id, *self.answers[b], anchors, attempts[b], progress
                 )

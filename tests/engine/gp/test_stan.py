@@ -1,0 +1,53 @@
+"""The two samplers state the model separately, and each tests the other."""
+
+import numpy as np
+import pytest
+
+from calibration_engine import StudyError, gp
+from tests.engine.gp.panels import gap, panel, with_answers
+from tests.support import require
+
+
+@pytest.fixture
+def stan():
+    require(not gp.stan_missing(), "CmdStan", "calibrant install-stan")
+
+
+@pytest.mark.parametrize(
+    ("experts", "options"),
+    [
+        (1, {"model": "additive", "hierarchical": False, "priors": gp.Priors(variance_max=0.2)}),
+        (1, {"model": "logit", "stated_uncertainty": False, "random_effect": False}),
+        (2, {"model": "uniform"}),
+    ],
+    ids=["additive", "logit", "uniform"],
+)
+def test_both_samplers_find_the_same_posterior(stan, experts, options):
+    study = with_answers(panel(experts, seeds=7), {(0, 2): None})
+    ours, theirs = (gp.calibrate(study, gp.Settings(**options, sampler=s)) for s in gp.Sampler)
+    assert ours.clean and theirs.clean
+    assert gap(ours.targets[0], theirs.targets[0]) < 0.04
+    for one, other in zip(ours.experts, theirs.experts, strict=True):
+        assert np.abs((one.bias_mean - other.bias_mean) / one.bias_sd).max() < 0.2
+        np.testing.assert_allclose(one.bias_sd, other.bias_sd, rtol=0.15)
+        for name in ("variance", "length", "precision"):
+            first, second = getattr(one, name), getattr(other, name)
+            # A 90% interval spans about 3.3 standard deviations.
+            deviation = np.log(first.high / first.low) / 3.3
+            assert abs(np.log(first.median / second.median)) < 0.25 * deviation
+
+
+def test_a_stan_run_can_be_cancelled(stan):
+    def progress(share, step):
+        if share > 0:
+            assert step == "Sampling with Stan"
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        gp.fit(panel(), gp.Settings(sampler="stan"), progress)
+
+
+def test_without_stan_the_option_says_how_to_get_it(monkeypatch, tmp_path):
+    monkeypatch.setenv("CMDSTAN", str(tmp_path))
+    with pytest.raises(StudyError, match="calibrant install-stan"):
+        gp.fit(panel(), gp.Settings(sampler="stan"))
