@@ -12,7 +12,7 @@ from elicitation_site.panels.models import Expert, Question, Round
 from elicitation_site.panels.models.answer import engine_form
 from elicitation_site.panels.names import REMOVED, name_pattern, spellings
 from elicitation_site.panels.ranges import Range, range_levels, ranges_of
-from elicitation_site.panels.studies import counting_answers
+from elicitation_site.panels.studies import stated_answers
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def group_view(round: Round, question: Question, viewer: Expert | None = None) -
     if round.is_open:
         raise Refused("Experts answer alone: close the round before showing its answers.")
     asked = replace(question.to_engine(), truth=None)
-    saves = counting_answers(round).filter(question=question)
+    saves = stated_answers(round).filter(question=question)
     standing = {
         expert: (engine_form(stored), rationale)
         for expert, stored, rationale in saves.values_list("expert_id", "distribution", "rationale")

@@ -10,7 +10,7 @@ from elicitation_site.panels.figures import EARLIER, Series, range_figure
 from elicitation_site.panels.models import Expert, Question, Round
 from elicitation_site.panels.models.answer import engine_form
 from elicitation_site.panels.ranges import Range, ranges_of
-from elicitation_site.panels.studies import counting_answers
+from elicitation_site.panels.studies import stated_answers
 
 # By expert's id.
 Answers = dict[int, engine.Answer]
@@ -28,8 +28,8 @@ class Revision:
 
 
 def standing_answers(round: Round, questions: Sequence[Question]) -> dict[int, Answers]:
-    """By question's id: the answers that an analysis of the round would use."""
-    saves = counting_answers(round).filter(question__in=questions)
+    """By question's id: each expert's last word in the round, scored or not."""
+    saves = stated_answers(round).filter(question__in=questions)
     last = {
         (q, e): stored for q, e, stored in saves.values_list("question", "expert", "distribution")
     }

@@ -36,17 +36,25 @@ def awaits_confirmation(round: Round) -> Exists:
     return Exists(rewordings)
 
 
-def counting_answers(round: Round) -> QuerySet[Answer]:
-    """Saves that can count in a round, oldest first: the last per expert and question stands.
+def stated_answers(round: Round) -> QuerySet[Answer]:
+    """What the experts say in a round, oldest first: the last per expert and question stands.
 
-    An expert who took part keeps the earlier answers that they didn't revise. One who saved
-    nothing in the round is absent. A save made after the truth was shown is passed over.
+    This is what they may be shown, since it treats seeds and targets alike.
     """
+    return _saves_up_to(round).filter(is_latest=True)
+
+
+def counting_answers(round: Round) -> QuerySet[Answer]:
+    """As `stated_answers`, but a save made after the truth was shown is passed over."""
+    unseen = Q(question__truth_shown_at=None, is_latest=True)
+    return _saves_up_to(round).filter(unseen | Q(saved_at__lt=F("question__truth_shown_at")))
+
+
+def _saves_up_to(round: Round) -> QuerySet[Answer]:
+    """An expert who took part keeps their earlier answers. One who saved nothing is absent."""
     saves = Answer.objects.filter(round=round, expert=OuterRef("pk"))
     present = Expert.objects.filter(Exists(saves), panel_id=round.panel_id)
-    unseen = Q(question__truth_shown_at=None, is_latest=True)
     return Answer.objects.filter(
-        unseen | Q(saved_at__lt=F("question__truth_shown_at")),
         ~awaits_confirmation(round),
         round__panel_id=round.panel_id,
         round__number__lte=round.number,

@@ -88,3 +88,14 @@ def test_pooled_medians_that_miss_100_are_explained(
     for page in (desk.get("projector", 1), desk.get("question_answers", 1, parts[0])):
         assert 30 < page.context["set_total"] < 33
         assert "need not make 100" in page.text
+
+
+def test_a_revised_seed_is_discussed_like_a_target_though_it_is_not_scored(
+    facilitator, panel, closed, expert, seed, store_answer
+):
+    """Had the first answer come back, the expert would know that this is a seed."""
+    truths.release_feedback(facilitator, panel)
+    second = rounds.open_round(facilitator, panel)
+    store_answer(second, expert, seed, (1, 2, 3))
+    rounds.close_round(facilitator, second)
+    assert [each.range for each in group_view(second, seed, expert).opinions] == [(1, 2, 3)]
