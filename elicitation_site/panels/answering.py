@@ -94,7 +94,7 @@ def deadline_of(round: Round, expert: Expert) -> datetime | None:
 
 def check_open(actor: User | Expert, round: Round, expert: Expert) -> None:
     """A facilitator may still type in paper answers after the deadline, or without a link."""
-    if expert.answers_erasure_asked_at or expert.answers_erased_at:
+    if expert.has_withdrawn:
         raise Refused("No answers are taken after a request to remove them.")
     if not round.is_open:
         raise Refused(f"Round {round.number} is closed.")

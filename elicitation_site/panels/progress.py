@@ -42,7 +42,7 @@ class Progress:
 
     @property
     def has_withdrawn(self) -> bool:
-        return bool(self.expert.answers_erasure_asked_at or self.expert.answers_erased_at)
+        return self.expert.has_withdrawn
 
     @property
     def is_awaited(self) -> bool:

@@ -20,7 +20,7 @@ MAX_REPLY_LENGTH = 2_000
 def consent(expert: Expert, agrees_to_be_named: bool) -> None:
     """Agree to take part, or change the choice of being named."""
     expert = answering.lock(expert)
-    named = agrees_to_be_named and not (expert.name_erasure_asked_at or expert.name_erased_at)
+    named = agrees_to_be_named and not expert.has_withdrawn_name
     if expert.consented_at and named == expert.agrees_to_be_named:
         return
     choice = "to be named" if named else "not to be named"
@@ -57,7 +57,7 @@ def finish(expert: Expert, round_number: int) -> None:
 def reply(expert: Expert, query: Query, text: str) -> None:
     if query.expert_id != expert.pk:
         raise PermissionDenied
-    if answering.lock(expert).answers_erasure_asked_at:
+    if answering.lock(expert).has_withdrawn:
         raise Refused("No replies are taken after a request to remove your answers.")
     query.reply, query.answered_at = text.strip(), timezone.now()
     if not 0 < len(query.reply) <= MAX_REPLY_LENGTH or "\0" in text:

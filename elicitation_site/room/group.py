@@ -36,7 +36,7 @@ class Group:
 
 def group_before(round: Round, question: Question, expert: Expert) -> Group | None:
     earlier = round.panel.rounds.filter(number__lt=round.number).exclude(closed_at=None).last()
-    if earlier is None or expert.answers_erasure_asked_at or expert.answers_erased_at:
+    if earlier is None or expert.has_withdrawn:
         return None
     view = group_view(earlier, question, expert)
     if view.pooled is None:

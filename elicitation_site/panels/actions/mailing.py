@@ -31,8 +31,7 @@ class Mailing:
 
 
 def can_be_mailed(expert: Expert) -> bool:
-    withdrawn = expert.answers_erasure_asked_at or expert.answers_erased_at
-    return bool(expert.email) and not (expert.link_revoked_at or withdrawn)
+    return bool(expert.email) and not (expert.link_revoked_at or expert.has_withdrawn)
 
 
 def uninvited(experts: Sequence[Expert]) -> list[Expert]:

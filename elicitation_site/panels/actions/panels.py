@@ -77,9 +77,13 @@ def copy_panel(actor: User, panel: Panel, title: str, with_experts: bool = False
     keys = [row.pop("pk") for row in originals]
     questions = Question.objects.bulk_create(Question(panel=copy, **row) for row in originals)
     copy_evidence(dict(zip(keys, questions, strict=True)))
-    staying = panel.experts.filter(name_erasure_asked_at=None, answers_erasure_asked_at=None)
-    if with_experts and staying.exists():
-        add_experts(actor, copy, list(staying.values(*EXPERT_FIELDS)))
+    staying = [
+        {name: getattr(expert, name) for name in EXPERT_FIELDS}
+        for expert in panel.experts.all()
+        if not (expert.has_withdrawn or expert.has_withdrawn_name)
+    ]
+    if with_experts and staying:
+        add_experts(actor, copy, staying)
     changes.record(panel, actor, "Made a copy of the panel")
     return copy
 

@@ -70,6 +70,15 @@ class Expert(models.Model):
         return pseudonym_for(self.number)
 
     @property
+    def has_withdrawn(self) -> bool:
+        """A facilitator may erase answers on a request that was made elsewhere."""
+        return bool(self.answers_erasure_asked_at or self.answers_erased_at)
+
+    @property
+    def has_withdrawn_name(self) -> bool:
+        return bool(self.name_erasure_asked_at or self.name_erased_at)
+
+    @property
     def awaits_erasure(self) -> bool:
         name = self.name_erasure_asked_at and not self.name_erased_at
         return bool(name or (self.answers_erasure_asked_at and not self.answers_erased_at))

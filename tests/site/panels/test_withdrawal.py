@@ -4,7 +4,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from elicitation_site.analyses.actions import analyse
-from elicitation_site.panels.actions import experts, queries, rounds, withdrawal
+from elicitation_site.panels.actions import experts, panels, queries, rounds, withdrawal
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.names import name_pattern
 from elicitation_site.panels.studies import study_of
@@ -88,3 +88,12 @@ def test_a_request_stays_on_the_overview_until_it_is_carried_out(desk, facilitat
 )
 def test_only_whole_names_are_taken_out(names, text, left):
     assert name_pattern(names).sub("#", text) == left
+
+
+@pytest.mark.parametrize("erase", [withdrawal.erase_name, withdrawal.erase_answers])
+def test_who_withdrew_by_letter_is_not_copied_to_a_new_panel(
+    erase, facilitator, panel, expert, other_expert
+):
+    erase(facilitator, expert)
+    copy = panels.copy_panel(facilitator, panel, "Next year", with_experts=True)
+    assert [each.name for each in copy.experts.all()] == [other_expert.name]
