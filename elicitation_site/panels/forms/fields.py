@@ -63,6 +63,8 @@ class LevelsField(forms.Field):
         if isinstance(value, list):
             return value
         text = (value or "").replace("%", " ").strip()
+        if re.search(r"\d,\d", text) and re.search(r"\d,\s", text):
+            raise ValidationError("Put a space after every comma, and write decimals as in 2.5.")
         # Without spaces or semicolons, commas can only be separators.
         words = re.split(r",?[\s;]+,?\s*" if re.search(r"[\s;]", text) else ",", text, maxsplit=100)
         try:

@@ -34,6 +34,7 @@ def test_a_new_panel_has_the_quantiles_that_were_typed(client_of, facilitator, t
         {"levels": "5, 50, 50"},
         {"levels": "0, 50, 100"},
         {"levels": "0.05, 0.5, 0.95"},
+        {"levels": "5, 50,95"},
         {"levels": "nan"},
         {"levels": ""},
         {"methods": []},
