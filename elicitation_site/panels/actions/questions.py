@@ -38,6 +38,7 @@ QUESTION_FIELDS = (
     "curve_set",
     "sum_set",
 )
+ID_IN_USE = "This is locked, as an analysis knows the question by it."
 
 
 def is_answered(question: Question) -> bool:
@@ -50,6 +51,12 @@ def locked_fields(question: Question) -> tuple[str, ...]:
     if answers.exclude(source=Answer.Source.IMPORT, method=Method.QUANTILES).exists():
         return LOCKED_ONCE_ANSWERED
     return ("scale", "levels") if answers.exists() else ()
+
+
+def is_analysed(question: Question) -> bool:
+    """Analyses find a question's truth, rationales and exclusion by its ID, which so must stay."""
+    frozen = question.panel.analyses.order_by().values_list("study__truths", flat=True)
+    return any(question.code in truths for truths in frozen.iterator())
 
 
 @transaction.atomic
@@ -81,6 +88,8 @@ def edit_question(
     old, question = panel.questions.get(pk=question.pk), panel.questions.get(pk=question.pk)
     changed = _assign(question, fields)
     if "code" in changed:
+        if is_analysed(old):
+            raise ValidationError({"code": ID_IN_USE})
         _check_code(question.code, set(panel.questions.values_list("code", flat=True)))
     if is_answered(question):
         if locked := set(changed).intersection(locked_fields(question)):

@@ -9,7 +9,9 @@ import calibration_engine as engine
 from calibration_engine.numbers import parse_number
 from elicitation_site.panels.actions.evidence import MAX_MEGABYTES
 from elicitation_site.panels.actions.questions import (
+    ID_IN_USE,
     QUESTION_FIELDS,
+    is_analysed,
     is_answered,
     locked_fields,
 )
@@ -75,6 +77,8 @@ class EditQuestionForm(QuestionForm):
         super().__init__(data, initial=current | {"seen": seen})
         self.is_answered = is_answered(question)
         self.fields["code"].required = True
+        if is_analysed(question):
+            self.fields["code"].disabled, self.fields["code"].help_text = True, ID_IN_USE
         for name in locked_fields(question):
             self.fields[name].disabled = True
 

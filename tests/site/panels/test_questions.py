@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
+from elicitation_site.analyses import actions as analyses
 from elicitation_site.panels.actions import questions, rounds, truths
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.studies import study_of
@@ -257,3 +258,15 @@ def test_unfit_evidence_is_refused(desk, seed, content, description, field):
     response = desk.post("attach", seed, file=file, description=description)
     assert list(response.context["evidence_form"].errors) == [field]
     assert not seed.evidence.exists()
+
+
+def test_an_id_stays_while_an_analysis_knows_the_question_by_it(
+    desk, facilitator, first_round, expert, seed, store_answer
+):
+    store_answer(first_round, expert, seed, (1, 2, 3))
+    analysis = analyses.analyse(facilitator, first_round)
+    with pytest.raises(ValidationError, match="an analysis knows"):
+        questions.edit_question(facilitator, seed, code="Perch")
+    assert desk.get("question", seed).context["form"].fields["code"].disabled
+    analyses.delete(facilitator, analysis)
+    assert questions.edit_question(facilitator, seed, code="Perch").code == "Perch"
