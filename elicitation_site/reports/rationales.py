@@ -1,10 +1,25 @@
 """The reasons that experts gave for the very answers that were analysed."""
 
+from datetime import datetime
+
 from calibration_engine import Question
+from elicitation_site.analyses.models import Analysis
 from elicitation_site.panels.models import Answer
 from elicitation_site.panels.models.answer import engine_form
 from elicitation_site.panels.names import REMOVED, name_pattern, spellings
 from elicitation_site.reports.briefing import Briefing
+
+
+def written_by(analysis: Analysis) -> datetime:
+    """Rationales count up to this moment.
+
+    Adding one leaves an analysis current, so one that was run in an open round takes in those
+    written until the round closed, unless it was published by then.
+    """
+    closed, published = analysis.round.closed_at, analysis.published_at
+    if closed is None or (published and published < closed):
+        return analysis.created_at
+    return max(closed, analysis.created_at)
 
 
 def rationales_in(briefing: Briefing) -> list[tuple[Question, list[tuple[str, str]]]]:
@@ -16,7 +31,7 @@ def rationales_in(briefing: Briefing) -> list[tuple[Question, list[tuple[str, st
     saves = Answer.objects.filter(
         round__panel=briefing.panel,
         round__number__lte=analysis.round.number,
-        saved_at__lte=analysis.created_at,
+        saved_at__lte=written_by(analysis),
     ).order_by("round__number", "revision")
     standing: dict[tuple[int, int], str] = {}
     for expert, code, stored, rationale in saves.values_list(

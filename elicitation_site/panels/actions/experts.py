@@ -16,8 +16,10 @@ from elicitation_site.panels.actions.common import (
     lock,
     naming_row,
 )
-from elicitation_site.panels.models import Expert, Panel
+from elicitation_site.panels.actions.withdrawal import scrub
+from elicitation_site.panels.models import Answer, Draft, Expert, Panel
 from elicitation_site.panels.models.expert import draw_numbers, new_token
+from elicitation_site.panels.names import name_pattern, spellings
 
 IN_STUDIES = ("group", "tags", "user_weight")
 EXPERT_FIELDS = ("name", "email", *IN_STUDIES)
@@ -76,6 +78,7 @@ def remove_expert(actor: User, expert: Expert) -> None:
         .exists()
     ):
         raise changes.Refused("Erase the name first, so that it also goes from what others wrote.")
+    _hide_for_good(expert)
     panel.retired_numbers.append(expert.number)
     panel.save(update_fields=["retired_numbers"])
     changes.record(panel, actor, f"Removed {expert.pseudonym}")
@@ -95,6 +98,15 @@ def reissue_link(actor: User, expert: Expert) -> None:
     expert.token, expert.link_revoked_at, expert.invited_at = new_token(), None, None
     expert.save(update_fields=["token", "link_revoked_at", "invited_at"])
     changes.record(expert.panel, actor, f"Gave {expert.pseudonym} a new link")
+
+
+def _hide_for_good(expert: Expert) -> None:
+    """Rationales are shown without the panel's names, and this one is about to leave that list."""
+    others = expert.panel.experts.exclude(pk=expert.pk).only("panel", "number", "name", "email")
+    own = set(spellings(expert)).difference(*map(spellings, others))
+    for model in (Answer, Draft):
+        written = model.objects.filter(round__panel=expert.panel_id).exclude(rationale="")
+        scrub(written, ["rationale"], name_pattern(own))
 
 
 def _new_experts(panel: Panel, rows: Sequence[Mapping[str, Any]]) -> Iterator[Expert]:

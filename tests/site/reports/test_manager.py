@@ -8,6 +8,7 @@ from python_calamine import CalamineWorkbook
 
 from calibration_engine import Distribution, Question
 from elicitation_site.analyses import actions
+from elicitation_site.panels.actions import experts, rounds
 from elicitation_site.panels.ranges import Range
 from elicitation_site.reports.briefing import Target
 from elicitation_site.reports.chapters import CHAPTERS
@@ -110,9 +111,7 @@ def test_downloads_hold_the_published_forecast(lake, publish, read):
     draws = [float(row["T1"]) for row in rows("samples", count=20_000, seed=3)]
     assert np.mean(np.less(draws, float(percentiles["q25"]))) == pytest.approx(0.25, abs=0.015)
     assert [row["question"] for row in rows("distributions")] == ["T1", "T2"]
-    workbook = CalamineWorkbook.from_filelike(
-        io.BytesIO(read("tables", analysis).getvalue()), load_merged_cells=False
-    )
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(read("tables", analysis).getvalue()))
     _, text, _, _, median, _ = workbook.get_sheet_by_name("Forecasts").to_python()[1]
     assert (text, median) == ("=SUM(A1:A9)", pytest.approx(float(percentiles["q50"])))
 
@@ -124,3 +123,24 @@ def test_too_many_samples_are_refused_beside_the_field(lake, publish, read):
 def test_a_target_that_nobody_answered_is_named(lake, publish, read):
     lake.questions.create(code="Late", text="Added after the answers")
     assert "There is no forecast for Late" in read("published", publish(lake)).text
+
+
+def test_removing_an_expert_does_not_uncover_their_name(lake, publish, facilitator, read):
+    absent = experts.add_expert(facilitator, lake, name="Absent ecologist")
+    lake.rounds.get().answers.update(rationale="As Absent ecologist told me.")
+    analysis = publish(lake)
+    experts.remove_expert(facilitator, absent)
+    page = read("detail", analysis, show="rationales").text
+    assert ("told me" in page, "Absent" in page) == (True, False)
+
+
+def test_a_rationale_finished_after_an_early_analysis_is_published_whole(
+    lake, analysed, facilitator, store_answer, read
+):
+    analysis, round = analysed(lake).analysis, lake.rounds.get()
+    answer = round.answers.first()
+    values = answer.to_engine().values
+    store_answer(round, answer.expert, answer.question, values, rationale="On reflection")
+    rounds.close_round(facilitator, round)
+    actions.publish(facilitator, analysis)
+    assert "On reflection" in read("detail", analysis, show="rationales").text
