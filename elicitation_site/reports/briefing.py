@@ -1,5 +1,7 @@
 """An analysis as it may leave the room: under pseudonyms, and in plain words."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -62,13 +64,15 @@ class Target:
         if count == 1:
             return "Only one expert answered this question."
         low, median, high = np.array(self.ranges).T
+        least, most = (with_unit(v, self.question.unit) for v in (median.min(), median.max()))
+        if (low == high).all():
+            return f"The {count} who answered gave no ranges, and values from {least} to {most}."
         pairs = count * (count - 1) // 2
         overlapping = pairs - int((high[:, None] < low).sum())
         verdict = next(
             (words for least, words in AGREEMENT.items() if overlapping / pairs >= least),
             "The experts disagree",
         )
-        least, most = (with_unit(v, self.question.unit) for v in (median.min(), median.max()))
         return (
             f"{verdict}: the medians of the {count} who answered run from {least} to {most}, and "
             f"their ranges overlap in {overlapping:,} of {pairs:,} pairs."
@@ -132,12 +136,20 @@ class Briefing:
     def warnings(self, page: str = "forecasts") -> list[str]:
         found = notices.standing(self.results) + notices.notices(self.results, self.names)
         said = [each.text for each in found if page in each.pages or not each.pages]
-        study = self.results.study
-        forecast = {question.id for question, _ in self.forecasts}
-        missing = [code for q in study.targets if (code := study.questions[q].id) not in forecast]
-        if missing and page == "forecasts":
-            said.append(f"There is no forecast for {listed(missing)}, for want of answers.")
-        return said
+        return [*said, *self._missing()] if page == "forecasts" else said
+
+    def _missing(self) -> Iterator[str]:
+        """After an erasure, answered targets may lack a forecast too."""
+        study, made = self.results.study, {question.id for question, _ in self.forecasts}
+        reason = f"as “{self.results.headline_label}” has not given one"
+        if self.results.is_computing:
+            reason = "as the analysis is still being computed"
+        missing = defaultdict(list)
+        for q in study.targets:
+            if (code := study.questions[q].id) not in made:
+                missing[reason if any(study.answers_to(q)) else "for want of answers"].append(code)
+        for why, codes in missing.items():
+            yield f"There is no forecast for {listed(codes)}, {why}."
 
     @property
     def basis(self) -> str:
