@@ -15,12 +15,12 @@ from calibration_engine.formats.contents import Person
 from calibration_engine.formats.draft import Draft
 from calibration_engine.formats.facts import Register
 from calibration_engine.formats.files import File
-from calibration_engine.formats.headers import as_percent
 from calibration_engine.formats.problems import FileError, Log, Place, short
 from calibration_engine.formats.sheets import MAX_CELLS
 from calibration_engine.formats.spreadsheets import guarded
 from calibration_engine.numbers import spell
 from calibration_engine.study import Quantiles, Study, StudyError, check_levels
+from calibration_engine.words import as_percent
 
 # Anduryl 1.2.2 reads no other version, not even its own.
 _VERSION = "1.2.1"

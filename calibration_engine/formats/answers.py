@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 
 from calibration_engine.formats.cells import Faulty, Number
-from calibration_engine.formats.headers import BETA_FIELDS, Level, as_percent, to_levels
+from calibration_engine.formats.headers import BETA_FIELDS, Level, to_levels
 from calibration_engine.formats.problems import FileError, Place
 from calibration_engine.formats.sheets import Table
 from calibration_engine.numbers import Percent
 from calibration_engine.study import Answer, Beta, Quantiles, Question, StudyError
+from calibration_engine.words import as_percent
 
 # A quantile's level, or one of BETA_FIELDS.
 Part = float | str

@@ -11,10 +11,11 @@ from calibration_engine.formats.answers import AnswerRows, Part
 from calibration_engine.formats.cells import Number, as_numbers, as_text
 from calibration_engine.formats.draft import Draft
 from calibration_engine.formats.files import File
-from calibration_engine.formats.headers import as_percent, read_levels
+from calibration_engine.formats.headers import read_levels
 from calibration_engine.formats.problems import FileError, Log, Place, short
 from calibration_engine.formats.sheets import check_extent
 from calibration_engine.study import Quantiles, Study, StudyError
+from calibration_engine.words import as_percent
 
 MISSING = (-999.5, -999.6)
 _HEADER = re.compile(r"NQ\s*=\s*([0-9]{1,4})\s+QU\s*=(.*)", re.IGNORECASE)

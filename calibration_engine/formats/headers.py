@@ -124,8 +124,3 @@ def read_levels(text: str) -> tuple[float, ...]:
     levels = tuple(to_levels(found))
     check_levels(levels)
     return levels
-
-
-def as_percent(level: float) -> str:
-    """Exactly: 0.07 is 7, not 7.000000000000001."""
-    return f"{Decimal(repr(float(level))).scaleb(2):f}"

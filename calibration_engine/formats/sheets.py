@@ -20,6 +20,7 @@ from calibration_engine.formats.cells import (
 from calibration_engine.formats.files import File
 from calibration_engine.formats.headers import Level, field_of, split_heading
 from calibration_engine.formats.problems import FileError, Log, Place, short
+from calibration_engine.words import lettered
 
 MAX_ROWS = 1_048_576
 MAX_COLUMNS = 16_384
@@ -143,10 +144,7 @@ class Table:
         return columns
 
     def label(self, column: int) -> str:
-        letters, rest = "", column + 1
-        while rest:
-            rest, letter = divmod(rest - 1, 26)
-            letters = chr(ord("A") + letter) + letters
+        letters = lettered(column + 1)
         return f"{letters} ({short(self.header[column])})" if self.header[column] else letters
 
     def heading(self, column: int | None = None) -> Place:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from calibration_engine.formats.contents import Contents, Details, Person
-from calibration_engine.formats.headers import as_percent
 from calibration_engine.formats.problems import Log
 from calibration_engine.formats.spreadsheets import Grid, Value
 from calibration_engine.study import Answer, Beta, Quantiles, Study
+from calibration_engine.words import as_percent
 
 _ALWAYS = ("expert", "question", "truth")
 # Long, so written in a question's first row only.

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from calibration_engine.formats.contents import Contents
 from calibration_engine.formats.files import zipped
-from calibration_engine.formats.headers import as_percent
 from calibration_engine.formats.problems import Log
 from calibration_engine.formats.spreadsheets import to_csv, to_excel
 from calibration_engine.formats.study_table import study_table
 from calibration_engine.study import Answer, Beta, Quantiles, Question, Study, StudyError
+from calibration_engine.words import as_percent
 
 
 class Format(StrEnum):

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from calibration_engine.figures.blocks import Names, format_number
 from calibration_engine.figures.classical import limiting_note
-from calibration_engine.figures.classical.words import listed
 from calibration_engine.validation.forecast.words import ADVISED_SEEDS
+from calibration_engine.words import counted, listed
 from elicitation_site.analyses.results import Results
-from elicitation_site.panels.actions.common import counted
 
 DOMINANT_WEIGHT = 0.9
 # How far the medians of a set may miss 100 without remark.

@@ -9,10 +9,10 @@ from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.gp.settings import Priors
 from calibration_engine.numbers import spell
+from calibration_engine.words import counted
 from elicitation_site.analyses.forms import PRIORS, SAMPLERS, spell_prior
 from elicitation_site.analyses.results import Results
 from elicitation_site.analyses.settings import DEFAULTS
-from elicitation_site.panels.actions.common import counted
 
 
 def size_of(results: Results) -> str:

@@ -12,10 +12,11 @@ from django.db.models import F
 from calibration_engine.formats import Contents, Details, FileError, Person, Problem, read_files
 from calibration_engine.formats.files import File
 from calibration_engine.study import MAX_EXPERTS
+from calibration_engine.words import counted
 from elicitation_site.accounts.models import User
 from elicitation_site.exchange.archive import Archive, is_archive, read_archive, store_archive
 from elicitation_site.panels import changes
-from elicitation_site.panels.actions.common import assign, counted
+from elicitation_site.panels.actions.common import assign
 from elicitation_site.panels.actions.experts import MAX_TAG_LENGTH, MAX_TAGS
 from elicitation_site.panels.models import Expert, Panel, Question
 from elicitation_site.panels.models.expert import pseudonym_for

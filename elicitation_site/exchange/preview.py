@@ -7,7 +7,7 @@ from itertools import compress, islice
 import calibration_engine as engine
 from calibration_engine.figures.blocks import Cell, Table
 from calibration_engine.formats import Contents, FileError, Person
-from calibration_engine.formats.headers import as_percent
+from calibration_engine.words import as_percent
 from elicitation_site.analyses.models import Analysis
 from elicitation_site.exchange.archive import Archive
 from elicitation_site.exchange.importing import Found

@@ -9,8 +9,9 @@ import numpy as np
 import calibration_engine as engine
 from calibration_engine.figures import plot
 from calibration_engine.figures.densities import value_axis
+from calibration_engine.words import as_percent
 from elicitation_site.panels.discussion import GroupView
-from elicitation_site.panels.ranges import Range, as_percent, range_levels
+from elicitation_site.panels.ranges import Range, range_levels
 
 EARLIER = "#9aa7b1"
 # With more rows than this, labels would overlap.

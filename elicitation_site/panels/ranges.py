@@ -7,7 +7,6 @@ import numpy as np
 
 import calibration_engine as engine
 from calibration_engine.figures.blocks import format_number, with_unit
-from calibration_engine.numbers import spell
 
 
 class Range(NamedTuple):
@@ -24,10 +23,6 @@ class Range(NamedTuple):
 
 def range_levels(question: engine.Question) -> tuple[float, float, float]:
     return min(question.levels[0], 0.5), 0.5, max(question.levels[-1], 0.5)
-
-
-def as_percent(level: float) -> str:
-    return spell(round(100 * level, 10))
 
 
 def ranges_of(answers: Sequence[engine.Answer], question: engine.Question) -> list[Range]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from elicitation_site.panels.actions.common import counted
+from calibration_engine.words import counted
 from elicitation_site.panels.actions.questions import seeds_stand_out
 from elicitation_site.panels.models import Expert, Method, Panel, Question
 

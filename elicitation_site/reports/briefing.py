@@ -9,10 +9,10 @@ import numpy as np
 
 from calibration_engine import Distribution, Question
 from calibration_engine.figures.blocks import Names, Table, with_unit
-from calibration_engine.figures.classical.words import listed
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.plot import Figure
 from calibration_engine.validation import EQUAL_POOL
+from calibration_engine.words import listed
 from elicitation_site.analyses import notices
 from elicitation_site.analyses.results import Results
 from elicitation_site.panels import access

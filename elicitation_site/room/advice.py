@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from calibration_engine import gp
-from elicitation_site.room.words import percent
+from calibration_engine.words import percent
 
 # A pattern is pointed out only if chance alone would give it less often than this.
 UNLIKELY = 0.1

@@ -10,6 +10,7 @@ import calibration_engine as engine
 from calibration_engine import classical, gp
 from calibration_engine.figures.gp import describe
 from calibration_engine.figures.gp.curves import Ruler
+from calibration_engine.words import percent
 from elicitation_site.analyses.feedback import released_results
 from elicitation_site.panels.models import Expert
 from elicitation_site.room import pictures, words
@@ -83,7 +84,7 @@ def feedback_for(expert: Expert) -> Feedback | None:
 
 
 def _intervals(bins: tuple[int, ...], levels: tuple[float, ...]) -> list[Interval]:
-    names = [words.percent(level) for level in levels]
+    names = [percent(level) for level in levels]
     labels = [
         f"Below your {names[0]} value",
         *(f"Between {low} and {high}" for low, high in pairwise(names)),

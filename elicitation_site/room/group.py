@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from calibration_engine.words import percent
 from elicitation_site.panels.discussion import group_view, wording_in
 from elicitation_site.panels.models import Expert, Question, Round
 from elicitation_site.panels.ranges import Range
@@ -55,7 +56,7 @@ def group_before(round: Round, question: Question, expert: Expert) -> Group | No
     return Group(
         round_number=earlier.number,
         wording="" if wording == question.text else wording,
-        interval=words.percent(view.levels[-1] - view.levels[0]),
+        interval=percent(view.levels[-1] - view.levels[0]),
         pooled=spoken(view.pooled),
         own=next((voice.range for voice in voices if voice.label == "You"), ""),
         voices=voices,

@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString
 import calibration_engine as engine
 from calibration_engine import entry as entries
 from calibration_engine.numbers import spell
+from calibration_engine.words import percent
 from elicitation_site.panels.models import Method
 from elicitation_site.room import pictures, words
 
@@ -71,7 +72,7 @@ def _quantile_prompt(level: float, levels: tuple[float, ...]) -> Prompt:
         title, side = ("Low", "lower") if level < 0.5 else ("High", "higher")
         title = f"{title} value" if level in (levels[0], levels[-1]) else f"Fairly {title.lower()}"
         hint = f"There is {words.chance(min(level, 1 - level))} that it is {side}."
-    label = f"{title} ({words.percent(level)} quantile)"
+    label = f"{title} ({percent(level)} quantile)"
     return Prompt(entries.quantile_field(level), label, hint)
 
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import calibration_engine as engine
 from calibration_engine.entry import CHIP_FIELDS, Entry, beta_form, quantile_field
+from calibration_engine.words import percent
 
 
 def amount(value: float, unit: str = "", digits: int = 15) -> str:
@@ -22,10 +23,6 @@ def amounts(values: Sequence[float], unit: str = "") -> list[str]:
     spread, size = max(values) - min(values), max(map(abs, values))
     digits = 3 + max(0, math.floor(math.log10(size / spread) + 0.3)) if spread else 6
     return [amount(value, unit, min(digits, 15)) for value in values]
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:.6g}%"
 
 
 def chance(probability: float) -> str:

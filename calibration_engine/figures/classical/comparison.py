@@ -9,8 +9,9 @@ from calibration_engine.figures import plot
 from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
 from calibration_engine.figures.classical.ranges import nearest_median, range_graph
 from calibration_engine.figures.classical.scores import DM_COLUMNS, dm_cells
-from calibration_engine.figures.classical.words import dm_label, listed, name_of, percent
+from calibration_engine.figures.classical.words import dm_label, name_of
 from calibration_engine.study import Study
+from calibration_engine.words import listed, percent
 
 MOST_GRAPHS = 30
 

@@ -8,14 +8,9 @@ from calibration_engine.classical.measures import interval_probabilities
 from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
 from calibration_engine.figures.classical.robustness import MOST_DRAWN, ranking_figure
 from calibration_engine.figures.classical.scores import dm_quantile_tables, dm_table
-from calibration_engine.figures.classical.words import (
-    brief,
-    dm_label,
-    interval_labels,
-    name_of,
-    percent,
-)
+from calibration_engine.figures.classical.words import brief, dm_label, interval_labels, name_of
 from calibration_engine.study import Study
+from calibration_engine.words import percent
 
 # Beyond this many answers, updated quantiles are shown one question at a time.
 MOST_ANSWERS = 2500

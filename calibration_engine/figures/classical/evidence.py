@@ -7,8 +7,9 @@ from calibration_engine.classical.out_of_sample import DRAW
 from calibration_engine.classical.shuffling import Statistic
 from calibration_engine.figures import plot
 from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
-from calibration_engine.figures.classical.words import brief, counted, dm_label
+from calibration_engine.figures.classical.words import brief, dm_label
 from calibration_engine.study import Study
+from calibration_engine.words import counted
 
 
 def validation_verdict(result: Validation) -> str:

@@ -15,11 +15,11 @@ from calibration_engine.figures.classical.words import (
     dm_label,
     expert_sentences,
     name_of,
-    percent,
     quantile_cells,
 )
 from calibration_engine.figures.densities import density_figure, value_axis
 from calibration_engine.study import Floats, Question, Study
+from calibration_engine.words import percent
 
 
 def range_sections(study: Study, scores: Scores, names: Names) -> list[Section]:

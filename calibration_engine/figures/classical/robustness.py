@@ -9,15 +9,9 @@ from calibration_engine.classical.leaving_out import Outcome, Subsets
 from calibration_engine.figures import plot
 from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
 from calibration_engine.figures.classical.ranges import rows_height
-from calibration_engine.figures.classical.words import (
-    SCORE_COLUMNS,
-    brief,
-    counted,
-    dm_label,
-    listed,
-    name_of,
-)
+from calibration_engine.figures.classical.words import SCORE_COLUMNS, brief, dm_label, name_of
 from calibration_engine.study import Study
+from calibration_engine.words import counted, listed
 
 SPREAD = (0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0)
 DRAWN = {

@@ -11,15 +11,13 @@ from calibration_engine.figures.classical import score_plots
 from calibration_engine.figures.classical.words import (
     SCORE_COLUMNS,
     brief,
-    counted,
     dm_label,
     interval_labels,
-    listed,
     name_of,
-    percent,
     quantile_cells,
 )
 from calibration_engine.study import Study
+from calibration_engine.words import counted, listed, percent
 
 
 def score_sections(study: Study, scores: Scores, names: Names) -> list[Section]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from calibration_engine.classical import DecisionMaker, Scores, Settings
 from calibration_engine.classical.assessments import Levels
 from calibration_engine.figures.blocks import Cell, Names, format_number
+from calibration_engine.words import counted, percent
 
 SCORE_COLUMNS = ("Calibration", "Information, all", "Information, seeds")
 
@@ -27,24 +28,10 @@ def name_of(expert: str, names: Names) -> str:
     return names.get(expert, expert)
 
 
-def percent(level: float) -> str:
-    return f"{100 * level:.10g}%"
-
-
 def interval_labels(levels: Levels) -> list[str]:
     marks = [percent(level) for level in levels]
     between = [f"{low[:-1]}–{high}" for low, high in pairwise(marks)]
     return [f"Below {marks[0]}", *between, f"Above {marks[-1]}"]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def listed(words: Sequence[str], most: int = 6) -> str:
-    if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1} others"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def brief(value: float) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.template.defaultfilters import pluralize
 
 from calibration_engine.study import StudyError, check_levels
 from elicitation_site.panels.models import Answer, Panel
@@ -75,9 +74,5 @@ def given_answers(**where: Any) -> models.QuerySet[Answer]:
     return Answer.objects.filter(distribution__isnull=False, **where)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{pluralize(count)}"
-
-
-def listed(fields: Iterable[str]) -> str:
+def field_list(fields: Iterable[str]) -> str:
     return ", ".join(field.replace("_", " ") for field in fields)

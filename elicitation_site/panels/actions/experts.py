@@ -6,13 +6,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from calibration_engine.study import MAX_EXPERTS, MAX_MAGNITUDE
+from calibration_engine.words import counted
 from elicitation_site.accounts.models import User
 from elicitation_site.panels import changes
 from elicitation_site.panels.actions.common import (
     assign,
-    counted,
+    field_list,
     given_answers,
-    listed,
     lock,
     naming_row,
 )
@@ -61,7 +61,7 @@ def edit_expert(actor: User, expert: Expert, **fields: Any) -> Expert:
         changes.touch(panel.pk)
     if changed:
         expert.save(update_fields=changed)
-        changes.record(panel, actor, f"Changed {expert.pseudonym}: {listed(changed)}")
+        changes.record(panel, actor, f"Changed {expert.pseudonym}: {field_list(changed)}")
     return expert
 
 

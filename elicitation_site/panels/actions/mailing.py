@@ -8,10 +8,10 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from calibration_engine.words import counted
 from elicitation_site.accounts import mail
 from elicitation_site.accounts.models import User
 from elicitation_site.panels import changes
-from elicitation_site.panels.actions.common import counted
 from elicitation_site.panels.answering import deadline_of
 from elicitation_site.panels.models import Expert, Panel, Round
 from elicitation_site.panels.progress import progress_in

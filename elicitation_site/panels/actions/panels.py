@@ -10,8 +10,8 @@ from elicitation_site.panels import changes
 from elicitation_site.panels.actions.common import (
     assign,
     checked_levels,
+    field_list,
     given_answers,
-    listed,
     lock,
 )
 from elicitation_site.panels.actions.evidence import copy_evidence
@@ -61,7 +61,7 @@ def edit_panel(actor: User, panel: Panel, **fields: Any) -> Panel:
         changes.touch(panel.pk)
     if changed:
         panel.save(update_fields=changed)
-        changes.record(panel, actor, f"Changed the panel's {listed(changed)}")
+        changes.record(panel, actor, f"Changed the panel's {field_list(changed)}")
     return panel
 
 

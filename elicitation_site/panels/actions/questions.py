@@ -11,15 +11,15 @@ from django.db.models import Max
 import calibration_engine as engine
 from calibration_engine.numbers import spell
 from calibration_engine.study import MAX_QUESTIONS
+from calibration_engine.words import counted
 from elicitation_site.accounts.models import User
 from elicitation_site.panels import changes
 from elicitation_site.panels.actions.common import (
     assign,
     blaming,
     checked_levels,
-    counted,
+    field_list,
     given_answers,
-    listed,
     lock,
     naming_row,
 )
@@ -105,7 +105,7 @@ def edit_question(
         _note_truth(actor, old, question)
     if others := [name for name in changed if name not in ("truth", "version")]:
         renamed = f" (now {question.code})" if "code" in changed else ""
-        changes.record(panel, actor, f"Changed question {old.code}{renamed}: {listed(others)}")
+        changes.record(panel, actor, f"Changed question {old.code}{renamed}: {field_list(others)}")
     if set(changed) - {"truth_source", "background"}:
         changes.touch(panel.pk)
     question.save()

@@ -9,8 +9,8 @@ from django.utils.safestring import SafeString
 
 from calibration_engine.numbers import parse_number, spell
 from calibration_engine.study import Question, StudyError
+from calibration_engine.words import as_percent
 from elicitation_site.panels.actions.panels import time_zones
-from elicitation_site.panels.ranges import as_percent
 
 
 class Form(forms.Form):

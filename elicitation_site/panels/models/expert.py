@@ -1,11 +1,11 @@
 import math
 import secrets
 from collections.abc import Collection
-from string import ascii_uppercase
 
 from django.db import models
 
 import calibration_engine as engine
+from calibration_engine.words import lettered
 from elicitation_site.panels.models.panel import Panel
 
 
@@ -14,12 +14,7 @@ def new_token() -> str:
 
 
 def pseudonym_for(number: int) -> str:
-    """1 is Expert A, 26 is Expert Z, 27 is Expert AA."""
-    letters = ""
-    while number:
-        number, letter = divmod(number - 1, 26)
-        letters = ascii_uppercase[letter] + letters
-    return f"Expert {letters}"
+    return f"Expert {lettered(number)}"
 
 
 def draw_numbers(count: int, taken: Collection[int] = ()) -> list[int]:

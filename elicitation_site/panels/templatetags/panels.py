@@ -7,11 +7,10 @@ from django.utils.safestring import SafeString
 
 from calibration_engine.numbers import spell
 from elicitation_site.panels.models import Panel
-from elicitation_site.panels.ranges import Range, as_percent
+from elicitation_site.panels.ranges import Range
 
 register = template.Library()
 register.filter("spell", spell)
-register.filter("as_percent", as_percent)
 register.filter("in_words", Range.in_words)
 
 

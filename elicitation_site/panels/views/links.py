@@ -11,10 +11,10 @@ from django.utils.safestring import SafeString, mark_safe
 from django.views.decorators.http import require_POST
 
 from calibration_engine.formats import Grid, safe_name, to_csv
+from calibration_engine.words import counted
 from elicitation_site.accounts.links import reachable_by_phones, site_url
 from elicitation_site.panels.access import for_facilitators, signed_in_user
 from elicitation_site.panels.actions import experts, mailing
-from elicitation_site.panels.actions.common import counted
 from elicitation_site.panels.models import Panel
 from elicitation_site.panels.progress import by_name
 from elicitation_site.panels.views.common import link_of, page_of, reporting

@@ -7,8 +7,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from calibration_engine.words import counted
 from elicitation_site.panels.access import for_facilitators
-from elicitation_site.panels.actions.common import counted
 from elicitation_site.panels.actions.experts import add_experts
 from elicitation_site.panels.actions.questions import add_questions
 from elicitation_site.panels.forms.lists import ExpertListForm, ListForm, QuestionListForm
