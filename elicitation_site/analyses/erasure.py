@@ -10,9 +10,8 @@ from django.utils import timezone
 from calibration_engine import Study
 from elicitation_site.analyses import freezing, parts
 from elicitation_site.analyses.models import FrozenStudy
-from elicitation_site.panels.actions.withdrawal import scrub
 from elicitation_site.panels.models import Expert, Panel
-from elicitation_site.panels.names import REMOVED
+from elicitation_site.panels.names import REMOVED, scrub
 
 
 def erase_answers(expert: Expert, **_: Any) -> None:

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import QuerySet
 
 from elicitation_site.panels.models import Expert
 
@@ -32,3 +35,25 @@ def _pattern_of(name: str) -> str:
         # A lone name may be a word too: Pike is an expert, and pike is a fish.
         return "|".join(map(re.escape, (words[0], words[0].upper())))
     return "(?i:" + r"\s+".join(map(re.escape, words)) + ")"
+
+
+def scrub(rows: QuerySet[Any], fields: list[str], names: re.Pattern[str]) -> bool:
+    """Whether any row held the name."""
+
+    def cleaned(field: str, value: str | list[str]) -> str | list[str]:
+        if isinstance(value, list):
+            return [names.sub(REMOVED, each) for each in value]
+        text = names.sub(REMOVED, value)
+        return text if text == value else text[: rows.model._meta.get_field(field).max_length]
+
+    found = False
+    for row in rows.values("pk", *fields):
+        clean = {field: cleaned(field, row[field]) for field in fields}
+        if any(clean[field] != row[field] for field in fields):
+            rows.model.objects.filter(pk=row["pk"]).update(**clean)
+            found = True
+    return found
+
+
+def pattern_for(experts: Iterable[Expert]) -> re.Pattern[str]:
+    return name_pattern(name for expert in experts for name in spellings(expert))

@@ -6,7 +6,7 @@ from calibration_engine import Question
 from elicitation_site.analyses.models import Analysis
 from elicitation_site.panels.models import Answer
 from elicitation_site.panels.models.answer import engine_form
-from elicitation_site.panels.names import REMOVED, name_pattern, spellings
+from elicitation_site.panels.names import REMOVED, pattern_for
 from elicitation_site.reports.briefing import Briefing
 
 
@@ -47,8 +47,7 @@ def rationales_in(briefing: Briefing) -> list[tuple[Question, list[tuple[str, st
             standing[q, e] = rationale
 
     # Experts quote each other, and sign what they write.
-    unnamed = (expert for expert in experts.values() if expert.pseudonym not in names)
-    hidden = name_pattern(name for expert in unnamed for name in spellings(expert))
+    hidden = pattern_for(expert for expert in experts.values() if expert.pseudonym not in names)
     reasons: dict[int, list[tuple[str, str]]] = {q: [] for q in (*study.targets, *study.seeds)}
     for (q, e), rationale in sorted(standing.items()):
         if rationale:

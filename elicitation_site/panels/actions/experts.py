@@ -16,10 +16,9 @@ from elicitation_site.panels.actions.common import (
     lock,
     naming_row,
 )
-from elicitation_site.panels.actions.withdrawal import scrub
 from elicitation_site.panels.models import Answer, Draft, Expert, Panel
 from elicitation_site.panels.models.expert import draw_numbers, new_token
-from elicitation_site.panels.names import name_pattern, spellings
+from elicitation_site.panels.names import name_pattern, scrub, spellings
 
 IN_STUDIES = ("group", "tags", "user_weight")
 EXPERT_FIELDS = ("name", "email", *IN_STUDIES)

@@ -1,6 +1,5 @@
 """Withdrawal is two requests: to remove the name, and to remove the answers."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -22,10 +21,9 @@ from elicitation_site.panels.models import (
     Query,
     QuestionVersion,
 )
-from elicitation_site.panels.names import REMOVED, name_pattern, spellings
+from elicitation_site.panels.names import name_pattern, pattern_for, scrub, spellings
 
 # Sent inside the transaction, for other apps to `scrub` their own texts with `names`.
-# `in_studies` says that a question's text, a group or a tag held it, and so stored studies do.
 name_erased = Signal()
 
 
@@ -46,7 +44,7 @@ def erase_name(actor: User, expert: Expert, other_spellings: Iterable[str] = ())
     expert.drafts.all().delete()
     if in_studies:
         changes.touch(panel.pk)
-    name_erased.send(Expert, expert=expert, names=names, in_studies=in_studies)
+    name_erased.send(Expert, expert=expert, names=names)
     changes.record(panel, actor, f"Erased the name of {expert.pseudonym}")
 
 
@@ -67,7 +65,7 @@ def erase_answers(actor: User, expert: Expert) -> None:
 
 def mentions(expert: Expert) -> Iterator[str]:
     """The passages from which `erase_name` would take the name, to be looked over first."""
-    names, panel = name_pattern(spellings(expert)), expert.panel
+    names, panel = pattern_for([expert]), expert.panel
     for rows, fields in [(panel.questions.all(), ["text"]), *_free_texts(panel)]:
         for text in chain.from_iterable(rows.values_list(*fields).order_by().distinct()):
             if found := names.search(text):
@@ -85,21 +83,3 @@ def _free_texts(panel: Panel) -> list[tuple[QuerySet[Any], list[str]]]:
         (Query.objects.filter(round__panel=panel), ["message", "reply"]),
         (panel.audit_trail.all(), ["action"]),
     ]
-
-
-def scrub(rows: QuerySet[Any], fields: list[str], names: re.Pattern[str]) -> bool:
-    """Whether any row held the name."""
-
-    def cleaned(field: str, value: str | list[str]) -> str | list[str]:
-        if isinstance(value, list):
-            return [names.sub(REMOVED, each) for each in value]
-        text = names.sub(REMOVED, value)
-        return text if text == value else text[: rows.model._meta.get_field(field).max_length]
-
-    found = False
-    for row in rows.values("pk", *fields):
-        clean = {field: cleaned(field, row[field]) for field in fields}
-        if any(clean[field] != row[field] for field in fields):
-            rows.model.objects.filter(pk=row["pk"]).update(**clean)
-            found = True
-    return found
