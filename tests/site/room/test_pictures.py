@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from calibration_engine import Beta, Quantiles, Question, Scale
-from elicitation_site.room import pictures, words
+from elicitation_site.room import words
 from elicitation_site.room.axes import Axis
 from elicitation_site.room.sheet import Sheet
+from elicitation_site.room.sketch import sketch
 
 LEVELS = (0.05, 0.5, 0.95)
 SHARE = Question("share", unit="%", lower=0, upper=100, levels=LEVELS)
@@ -20,14 +21,14 @@ DOSE = Question("dose", scale=Scale.LOG, lower=1e-9, upper=1e9, levels=LEVELS)
 
 @pytest.mark.parametrize("values", [(10, 20, 30), (1, 2, 90), (0.5, 95, 99.5)])
 def test_the_curve_has_the_stated_quantiles_and_stays_within_the_bounds(values):
-    curve = pictures.sketch(Quantiles(LEVELS, values), SHARE)
+    curve = sketch(Quantiles(LEVELS, values), SHARE)
     assert curve.quantiles(LEVELS) == pytest.approx(values, abs=0.01)
     assert 0 <= curve.knots[0] <= curve.knots[-1] <= 100
 
 
 def test_even_quantiles_give_a_normal_curve():
     normal = NormalDist(20, 3)
-    curve = pictures.sketch(Quantiles(LEVELS, tuple(map(normal.inv_cdf, LEVELS))), FREE)
+    curve = sketch(Quantiles(LEVELS, tuple(map(normal.inv_cdf, LEVELS))), FREE)
     assert curve.cdf([12, 18, 27]) == pytest.approx(list(map(normal.cdf, [12, 18, 27])), abs=1e-4)
 
 
