@@ -1,11 +1,10 @@
 import hashlib
 from collections.abc import Sequence
-from io import BytesIO
 from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -19,6 +18,7 @@ from elicitation_site.exchange.preview import preview_of, problem_table
 from elicitation_site.panels import access
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import Panel
+from elicitation_site.panels.views.common import attachment
 
 TEMPLATE_TITLES = {
     "study": "One row per answer, as quantiles",
@@ -76,7 +76,7 @@ def template(request: HttpRequest, name: str, kind: str) -> HttpResponseBase:
     if name not in TEMPLATES or kind not in ("csv", "xlsx"):
         raise Http404
     data = to_csv(TEMPLATES[name]) if kind == "csv" else to_excel([TEMPLATES[name]])
-    return _attachment(exporting.Download(f"{name}-template.{kind}", data))
+    return attachment(f"{name}-template.{kind}", data)
 
 
 @access.for_facilitators
@@ -86,7 +86,8 @@ def export(request: HttpRequest, panel: Panel) -> HttpResponseBase:
     if form.is_valid():
         try:
             user = access.signed_in_user(request)
-            return _attachment(exporting.export_round(user, *form.chosen()))
+            file = exporting.export_round(user, *form.chosen())
+            return attachment(file.name, file.data)
         except Refused as refusal:
             form.add_error(None, str(refusal))
     return render(request, "exchange/export.html", {"panel": panel, "form": form})
@@ -110,8 +111,5 @@ def export_notes(request: HttpRequest, panel: Panel) -> HttpResponse:
 @access.for_facilitators
 @require_POST
 def archive(request: HttpRequest, panel: Panel) -> HttpResponseBase:
-    return _attachment(exporting.export_archive(access.signed_in_user(request), panel))
-
-
-def _attachment(download: exporting.Download) -> FileResponse:
-    return FileResponse(BytesIO(download.data), as_attachment=True, filename=download.name)
+    file = exporting.export_archive(access.signed_in_user(request), panel)
+    return attachment(file.name, file.data)

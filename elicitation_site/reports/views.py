@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import wraps
-from io import BytesIO
 from typing import Any
 
 from django.contrib import messages
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -18,6 +17,7 @@ from elicitation_site.analyses.results import Results, listed
 from elicitation_site.analyses.views.common import Sheet
 from elicitation_site.panels import access
 from elicitation_site.panels.models import Panel, Role
+from elicitation_site.panels.views.common import attachment
 from elicitation_site.reports import actions, downloads
 from elicitation_site.reports.briefing import Briefing
 from elicitation_site.reports.chapters import CHAPTERS
@@ -145,7 +145,7 @@ def report_file(request: HttpRequest, briefing: Briefing, suffix: str) -> HttpRe
     if made is None:
         return redirect("reports:report", briefing.panel.pk, briefing.analysis.pk)
     name = downloads.file_name(briefing, "report", f".{suffix}")
-    return FileResponse(BytesIO(getattr(made, suffix)), as_attachment=True, filename=name)
+    return attachment(name, getattr(made, suffix))
 
 
 @of_briefing
@@ -155,7 +155,7 @@ def download(request: HttpRequest, briefing: Briefing, table: str) -> HttpRespon
     if form.is_valid():
         try:
             file = downloads.download(briefing, table, **form.cleaned_data)
-            return FileResponse(BytesIO(file.data), as_attachment=True, filename=file.name)
+            return attachment(file.name, file.data)
         except StudyError as error:
             form.add_error("count", str(error))
     return _show(request, briefing, "samples", form=form)

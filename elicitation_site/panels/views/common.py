@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from io import BytesIO
 from typing import Any, TypeVar
 
 from django import forms
@@ -9,7 +10,7 @@ from django.contrib import messages
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, QueryDict
+from django.http import FileResponse, HttpRequest, QueryDict
 from django.urls import reverse
 
 from elicitation_site.accounts.links import site_url
@@ -66,3 +67,7 @@ def page_of(
 
 def link_of(request: HttpRequest, expert: Expert) -> str:
     return site_url(request, reverse("room:enter", args=[expert.token]))
+
+
+def attachment(name: str, data: bytes) -> FileResponse:
+    return FileResponse(BytesIO(data), as_attachment=True, filename=name)

@@ -1,7 +1,6 @@
 """Getting personal links to the experts."""
 
 from functools import partial
-from io import BytesIO
 
 import segno
 from django.contrib import messages
@@ -17,7 +16,7 @@ from elicitation_site.panels.access import for_facilitators, signed_in_user
 from elicitation_site.panels.actions import experts, mailing
 from elicitation_site.panels.models import Panel
 from elicitation_site.panels.progress import by_name
-from elicitation_site.panels.views.common import link_of, page_of, reporting
+from elicitation_site.panels.views.common import attachment, link_of, page_of, reporting
 
 # Ten sheets of six.
 CARDS = 60
@@ -44,8 +43,7 @@ def link_list(request: HttpRequest, panel: Panel) -> FileResponse:
     holders = by_name(list(panel.experts.filter(link_revoked_at=None).defer("practice")))
     rows = [(each.name, each.email, link_of(request, each)) for each in holders]
     content = to_csv(Grid("Links", ("name", "email", "link"), rows))
-    name = f"{safe_name(panel.title)}-links.csv"
-    return FileResponse(BytesIO(content), as_attachment=True, filename=name)
+    return attachment(f"{safe_name(panel.title)}-links.csv", content)
 
 
 def qr_code(link: str) -> SafeString:

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -11,8 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from elicitation_site.panels import access
-from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import Expert, Role
+from elicitation_site.panels.views.common import posted, reporting
 from elicitation_site.room import actions, practice
 from elicitation_site.room.forms import ConsentForm, ErasureForm, RoundForm
 from elicitation_site.room.progress import Progress
@@ -56,7 +55,7 @@ def leave(request: HttpRequest, expert: Expert) -> HttpResponse:
 def consent(request: HttpRequest, expert: Expert) -> HttpResponse:
     if expert.consented_at:
         return redirect("room:privacy", expert.pk)
-    form = ConsentForm(request.POST if request.method == "POST" else None)
+    form = ConsentForm(posted(request))
     if form.is_valid():
         actions.consent(expert, form.cleaned_data["named"])
         return redirect("room:home", expert.pk)
@@ -87,10 +86,8 @@ def finish(request: HttpRequest, expert: Expert) -> HttpResponse:
     form = RoundForm(request.POST)
     if not form.is_valid():
         raise BadRequest
-    try:
+    with reporting(request):
         actions.finish(expert, form.cleaned_data["round"])
-    except Refused as refusal:
-        messages.error(request, str(refusal))
     return redirect("room:home", expert.pk)
 
 
@@ -99,16 +96,13 @@ def privacy(request: HttpRequest, expert: Expert) -> HttpResponse:
     if request.method != "POST":
         return render(request, "room/privacy.html", _terms(expert))
     erasure = ErasureForm(request.POST)
-    try:
+    with reporting(request, "Your choice is saved."):
         if erasure.is_valid():
             actions.ask_for_erasure(expert, **erasure.cleaned_data)
         elif expert.consented_at and "naming" in request.POST:
             actions.consent(expert, "named" in request.POST)
         else:
             raise BadRequest
-        messages.success(request, "Your choice is saved.")
-    except Refused as refusal:
-        messages.error(request, str(refusal))
     return redirect("room:privacy", expert.pk)
 
 

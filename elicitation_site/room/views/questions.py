@@ -4,9 +4,6 @@ from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
-from django.contrib import messages
-from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -14,8 +11,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from elicitation_site.panels import access
-from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import Answer, Expert, Question
+from elicitation_site.panels.views.common import page_of, reporting
 from elicitation_site.room import actions, saving, words
 from elicitation_site.room.group import group_before
 from elicitation_site.room.progress import Item, Progress, summary_of, typed_entry
@@ -80,7 +77,7 @@ def history(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpRes
     asked = item.question
     saves = access.visible_answers(expert, expert.panel).filter(question=asked)
     saves = saves.select_related("round").order_by("-round__number", "-revision")
-    page = Paginator(saves, LONG_TEXTS_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, saves, LONG_TEXTS_A_PAGE)
     rows = [
         {
             "answer": answer,
@@ -101,7 +98,7 @@ def group(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpRespo
     earlier = group_before(progress.round, item.question, expert)
     if earlier is None:
         raise Http404
-    page = Paginator(earlier.voices, LONG_TEXTS_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, earlier.voices, LONG_TEXTS_A_PAGE)
     context = {"expert": expert, "item": item, "group": earlier, "page": page}
     return render(request, "room/group.html", context)
 
@@ -111,13 +108,9 @@ def group(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpRespo
 def reply(request: HttpRequest, expert: Expert, question_key: UUID) -> HttpResponse:
     """One reply answers all that is open about the question."""
     asked = question_of(expert, question_key)
-    try:
+    with reporting(request):
         for query in expert.queries.filter(question=asked, answered_at=None):
             actions.reply(expert, query, request.POST.get("reply", "").replace("\r\n", "\n"))
-    except ValidationError as error:
-        messages.error(request, " ".join(error.messages))
-    except Refused as refusal:
-        messages.error(request, str(refusal))
     return redirect("room:question", expert.pk, question_key)
 
 

@@ -7,7 +7,6 @@ from functools import wraps
 from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
@@ -16,6 +15,7 @@ from elicitation_site.panels import answering, rows
 from elicitation_site.panels.access import View
 from elicitation_site.panels.models import Answer, Expert, Question
 from elicitation_site.panels.models.answer import Draft
+from elicitation_site.panels.views.common import page_of
 from elicitation_site.room import saving, words
 from elicitation_site.room.progress import Item, Progress, typed_entry
 from elicitation_site.room.sheet import Sheet
@@ -60,7 +60,7 @@ def list_context(
     """For the list of an expert's answers."""
     if progress is None:
         return {}
-    page = Paginator(progress.items, ITEMS_A_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, progress.items, ITEMS_A_PAGE)
     return {"progress": progress, "page": page, "refusal": progress.refusal(actor)}
 
 
