@@ -87,6 +87,16 @@ def progress_in(round: Round) -> list[Progress]:
     return found
 
 
+def turnout(progress: Sequence[Progress]) -> dict[str, int]:
+    """How many are taking part, have started and are done."""
+    staying = [each for each in progress if not each.has_withdrawn]
+    return {
+        "taking_part": len(staying),
+        "started": sum(each.saved > 0 for each in staying),
+        "done": sum(each.is_done for each in staying),
+    }
+
+
 def present_in(round: Round) -> set[int]:
     """The ids of the experts who saved anything in the round."""
     saves = round.answers.filter(is_latest=True, expert=OuterRef("pk"))

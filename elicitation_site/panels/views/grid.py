@@ -11,7 +11,15 @@ from django.utils.safestring import SafeString, mark_safe
 
 from elicitation_site.panels.access import for_facilitators
 from elicitation_site.panels.models import Expert, Panel, Query, Question, Round
-from elicitation_site.panels.progress import Grid, Slot, State, grid_of, progress_in, stamp_of
+from elicitation_site.panels.progress import (
+    Grid,
+    Slot,
+    State,
+    grid_of,
+    progress_in,
+    stamp_of,
+    turnout,
+)
 from elicitation_site.panels.views.common import page_of
 
 MAX_ROWS = 100
@@ -71,7 +79,6 @@ def _grid(request: HttpRequest, round: Round) -> dict[str, object]:
     experts = {each.expert.pk: each.expert for each in progress}
     concerns = _concerns(round, grid, queries, experts)
     base = reverse("panels:round", args=[round.panel_id, round.number])
-    taking_part = [each for each in progress if not each.has_withdrawn]
     return {
         "columns": columns,
         "is_last": round == round.panel.rounds.last(),
@@ -80,9 +87,7 @@ def _grid(request: HttpRequest, round: Round) -> dict[str, object]:
         "rows": [(each, _cells(base, each.expert, questions, grid, queries)) for each in rows],
         "concerns": concerns[:MAX_CONCERNS],
         "more_concerns": len(concerns[MAX_CONCERNS:]),
-        "taking_part": len(taking_part),
-        "started": sum(each.saved > 0 for each in taking_part),
-        "done": sum(each.is_done for each in taking_part),
+        **turnout(progress),
         "can_mail": settings.EMAIL_ENABLED,
         "legend": [
             *((*MARKS[state], state) for state in State if _is_used(state, grid)),

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 from elicitation_site.panels.access import for_facilitators, signed_in_user
 from elicitation_site.panels.actions import truths
 from elicitation_site.panels.models import Expert, Panel, Question, Round
-from elicitation_site.panels.progress import Progress, progress_in
+from elicitation_site.panels.progress import Progress, progress_in, turnout
 from elicitation_site.panels.readiness import readiness
 from elicitation_site.panels.views.common import reporting
 
@@ -29,9 +29,7 @@ def overview(request: HttpRequest, panel: Panel) -> HttpResponse:
         "groups": len({expert.group for expert in experts} - {""}),
         "rounds": rounds,
         "round": round,
-        "taking_part": len(progress),
-        "started": sum(each.saved > 0 for each in progress),
-        "done": sum(each.is_done for each in progress),
+        **turnout(progress),
         "withdrawals": [expert for expert in experts if expert.awaits_erasure],
         "open_queries": round.queries.filter(answered_at=None).count() if round else 0,
     }

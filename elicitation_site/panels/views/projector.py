@@ -14,7 +14,7 @@ from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.discussion import group_view, wording_in
 from elicitation_site.panels.figures import projected_figure
 from elicitation_site.panels.models import Panel, Question, Round
-from elicitation_site.panels.progress import progress_in
+from elicitation_site.panels.progress import progress_in, turnout
 from elicitation_site.panels.revisions import pooled_total
 from elicitation_site.panels.views.common import page_of
 
@@ -27,8 +27,7 @@ def projector(request: HttpRequest, panel: Panel, round_number: int) -> HttpResp
     # Messages meant for the facilitator's other tabs may name people, so none is shown here.
     context: dict[str, object] = {"panel": panel, "round": round, "page": page, "messages": ()}
     if round.is_open or not page:
-        taking_part = [each for each in progress_in(round) if not each.has_withdrawn]
-        context |= {"taking_part": len(taking_part), "done": sum(e.is_done for e in taking_part)}
+        context |= turnout(progress_in(round))
         return render(request, "panels/projector_waiting.html", context)
     if request.method == "POST":
         # By key, since the order may have changed under the page.
