@@ -94,7 +94,7 @@ class EditQuestionForm(QuestionForm):
 class EvidenceForm(Form):
     file = forms.FileField(
         label="Image or PDF",
-        help_text=f"PNG, JPEG, GIF, WebP or PDF, up to {MAX_MEGABYTES} MB. Experts see its name.",
+        help_text=f"PNG, JPEG, GIF, WebP or PDF, up to {MAX_MEGABYTES} MB.",
         widget=forms.FileInput({"accept": ".png,.jpg,.jpeg,.gif,.webp,.pdf"}),
     )
     description = line("What it shows", "Needed for an image: screen readers read it out.")
