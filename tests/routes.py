@@ -25,3 +25,10 @@ def all_routes(patterns=None, prefix="", parameters=()):
         else:
             assert entry.name, f"The route {entry.pattern} needs a name."
             yield Route(prefix + entry.name, entry.callback, found)
+
+
+def api_operations():
+    for route in all_routes():
+        if endpoint := getattr(route.view, "cls", None):
+            for method, operation in endpoint.operations.items():
+                yield route, method, operation

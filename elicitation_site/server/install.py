@@ -20,7 +20,10 @@ from django.test import override_settings
 from elicitation_site.server import backups
 
 # Shipped beside the scripts that we use, and slow to compress.
-UNUSED_STATIC_FILES = ["datasets", "templates", "widgetbundle.js", "*.map", "htm*-4*", "redoc"]
+UNUSED_STATIC_FILES = [
+    *("datasets", "templates", "widgetbundle.js", "*.map", "htm*-4*"),
+    *("redoc", "oauth2-*", "swagger-ui-standalone*", "swagger-ui-es-*"),
+]
 
 
 def add_data_argument(parser: ArgumentParser) -> None:
