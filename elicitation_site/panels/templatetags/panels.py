@@ -1,7 +1,6 @@
 from datetime import datetime
 
 from django import template
-from django.http import QueryDict
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -26,10 +25,3 @@ def deadline(moment: datetime, panel: Panel) -> SafeString:
     offset = f"{stated:%z}"
     tag = '<time datetime="{}" data-offset="{}">{}</time>'
     return format_html(tag, stated.isoformat(), offset, panel.local_time(moment))
-
-
-@register.simple_tag
-def page_url(parameters: QueryDict, name: str, number: int) -> str:
-    changed = parameters.copy()
-    changed[name] = str(number)
-    return f"?{changed.urlencode()}"

@@ -1,6 +1,7 @@
 """Tags that every template has without loading them."""
 
 from django import template
+from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
@@ -38,3 +39,10 @@ def table_rows(table: blocks.Table) -> SafeString:
     row = "<tr>" + "".join(f'<td class="{kind}">{{}}</td>' for kind in numeric) + "</tr>"
     body = format_html_join("", row, (map(blocks.format_cell, cells) for cells in table.rows))
     return format_html("<thead><tr>{}</tr></thead><tbody>{}</tbody>", head, body)
+
+
+@register.simple_tag
+def page_url(parameters: QueryDict, name: str, number: int) -> str:
+    changed = parameters.copy()
+    changed[name] = str(number)
+    return f"?{changed.urlencode()}"
