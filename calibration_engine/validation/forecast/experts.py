@@ -29,6 +29,9 @@ DEGREES = 6
 LEAST_SPREAD = 0.02
 # The paper's kernel, exp(−(x − x′)²/l²), at the middle of its prior for 1/l.
 LENGTH = 1 / 1.6
+# A pull towards the middle grows with the log odds, faster near a bound than that kernel can
+# follow. So it gains a linear term, with this standard deviation.
+SLOPE = 0.25
 _NODES = np.linspace(0, 1, 101)
 _VALUES, _VECTORS = np.linalg.eigh(np.exp(-(np.subtract.outer(_NODES, _NODES) ** 2) / LENGTH**2))
 _BASIS = (_VECTORS * np.sqrt(np.abs(_VALUES)))[:, -4:].T
@@ -39,7 +42,8 @@ def features(answers: Answers, truths: Floats) -> Floats:
     if not answers.scale.question.is_bounded:
         return np.full((len(truths), 1), answers.spread)
     positions = answers.scale.position(truths)
-    curves = np.column_stack([np.interp(positions, _NODES, function) for function in _BASIS])
+    smooth = [np.interp(positions, _NODES, function) for function in _BASIS]
+    curves = np.column_stack([*smooth, SLOPE * truths])
     return np.asarray(curves * min(1.0, answers.spread / LEAST_SPREAD))
 
 

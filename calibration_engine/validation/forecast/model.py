@@ -17,7 +17,10 @@ from calibration_engine.validation.forecast.probability import learn
 # The log pool's share has a Beta(2, 2) prior where questions are bounded. Elsewhere they have no
 # common scale, so a bias is less likely to carry over, and the prior is Beta(1, 3).
 SHARES = np.linspace(0.005, 0.995, 100)
-SHARE_LOG_PRIOR = {True: np.log(SHARES * (1 - SHARES)), False: 2 * np.log1p(-SHARES)}
+SHARE_SHAPES = {True: SHARES * (1 - SHARES), False: (1 - SHARES) ** 2}
+# The prior chance, for each pool, that it is right alone. Without it a plain bias would leave
+# enough of the uncorrected pool in the mix to decide the 90% interval.
+ALONE = 0.1
 
 # Whether bounded, and the set. Bias is carried over only within a family.
 Family = tuple[bool, str]
@@ -74,4 +77,6 @@ class Model:
 def _stacking_share(first: Floats, second: Floats, bounded: bool) -> float:
     """The posterior mean of the first forecast's share in a mix, from held-out log densities."""
     fits = np.logaddexp(np.log(SHARES) + first[:, None], np.log1p(-SHARES) + second[:, None])
-    return float(learn(SHARE_LOG_PRIOR[bounded], fits)[0] @ SHARES)
+    prior = (1 - 2 * ALONE) * SHARE_SHAPES[bounded] / SHARE_SHAPES[bounded].sum()
+    prior[[0, -1]] += ALONE
+    return float(learn(np.log(prior), fits)[0] @ SHARES)

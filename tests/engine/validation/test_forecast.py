@@ -96,6 +96,8 @@ def test_a_shared_offset_on_unbounded_questions_is_corrected():
     forecast = recommend(from_medians(medians, [*truths[:-1], None])).targets[0]
     assert forecast.equal_pool.quantiles(0.5) > truths[-1] + 2.3
     assert forecast.distribution.quantiles(0.5) == pytest.approx(truths[-1], abs=0.8)
+    # Too little of the uncorrected pool is left to set the 90% interval.
+    assert forecast.log_pool_share > 0.95
 
 
 def test_an_experts_own_bias_is_corrected_where_only_they_answer():
@@ -197,7 +199,9 @@ def test_the_bias_curve_is_that_of_a_dense_gaussian_process(monkeypatch):
     seeds, x = seeds_of(study), np.array([study.questions[q].truth for q in study.seeds])
     errors = np.array([seed.answers.medians[0] - seed.truth for seed in seeds])
     noise = np.diag([seed.answers.noises[0] ** 2 for seed in seeds])
-    kernels = np.multiply.outer(experts.AMPLITUDES**2, np.exp(-((1.6 * (x - x[:, None])) ** 2)))
+    log_odds = np.array([seed.truth for seed in seeds])
+    kernel = np.exp(-((1.6 * (x - x[:, None])) ** 2)) + np.outer(log_odds, log_odds) / 16
+    kernels = np.multiply.outer(experts.AMPLITUDES**2, kernel)
     evidence = [stats.multivariate_t(shape=k + noise, df=4).pdf(errors) for k in kernels]
     curves = [k @ np.linalg.solve(k + noise, errors) for k in kernels]
     expected = np.average(curves, axis=0, weights=evidence)
