@@ -11,6 +11,8 @@ from calibration_engine.study import Floats, Question, Scale
 
 TABLE_LEVELS = (0.05, 0.25, 0.5, 0.75, 0.95)
 CELLS = 160
+# Another curve's spike must not flatten the headline.
+MOST_ABOVE_HEADLINE = 3
 
 
 def value_axis(question: Question) -> dict[str, object]:
@@ -28,7 +30,10 @@ def density_figure(
     edges = _edges(list(distributions.values()))
     x = question.scale.inverse((edges[:-1] + edges[1:]) / 2)
     heights = [_heights(distribution, edges) for distribution in distributions.values()]
-    top = 1.15 * max(float(height.max()) for height in heights)
+    peaks = [float(height.max()) for height in heights]
+    top = 1.15 * min(max(peaks), MOST_ABOVE_HEADLINE * peaks[0] or max(peaks))
+    if max(peaks) > top:
+        caption = f"{caption} Taller peaks are cut off.".strip()
     traces = [plot.band(x, 0, heights[0])]
     if faint:
         gapped = [np.append(_heights(answer, edges), np.nan) for answer in faint]

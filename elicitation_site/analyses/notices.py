@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from calibration_engine.figures.blocks import Names, format_number
 from calibration_engine.figures.classical import limiting_note
+from calibration_engine.figures.classical.words import name_of
 from calibration_engine.validation.forecast.words import ADVISED_SEEDS
 from calibration_engine.words import counted, listed
 from elicitation_site.analyses.results import Results
@@ -85,7 +86,7 @@ def _weights(results: Results, names: Names) -> Iterator[Notice]:
         return
     if note := limiting_note(results.study, scores, names):
         limiting = scores.limiting_experts
-        label = f"Analyse without {listed([names.get(each, each) for each in limiting], 3)}"
+        label = f"Analyse without {listed([name_of(each, names) for each in limiting], 3)}"
         yield Notice(note.text, [Remedy(label, [("without", each) for each in limiting])], pages)
     method = scores.settings.key
     if scores.chosen is None:
@@ -95,7 +96,7 @@ def _weights(results: Results, names: Names) -> Iterator[Notice]:
     elif len(scores.experts) > 1 and (share := scores.chosen.weights.max()) >= DOMINANT_WEIGHT:
         expert = scores.experts[int(scores.chosen.weights.argmax())].id
         yield Notice(
-            f"{names.get(expert, expert)} holds {share:.0%} of the decision maker's weight.",
+            f"{name_of(expert, names)} holds {share:.0%} of the decision maker's weight.",
             pages=pages if results.analysis.headline_method == method else ("scores",),
         )
 

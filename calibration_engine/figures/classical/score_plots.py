@@ -13,6 +13,8 @@ from calibration_engine.study import Floats
 # Lower scores would squeeze all that matter against the edge of a log axis.
 FLOOR = 1e-12
 MOST_LABELS = 14
+# About how many characters fit across the plot, and how many lines up it.
+CHARACTERS, LINES = 70, 22
 
 
 def floored(scores: ArrayLike) -> Floats:
@@ -28,16 +30,17 @@ def calibration_figure(scores: Scores, names: Names) -> plot.Figure:
     experts = [expert for expert in scores.experts if expert.calibration is not None]
     calibration = [expert.calibration or 0.0 for expert in experts]
     shown = [name_of(expert.id, names) for expert in experts]
+    x, y = np.array([expert.info_seeds or 0.0 for expert in experts]), floored(calibration)
     traces = [
         plot.markers(
-            [expert.info_seeds or 0.0 for expert in experts],
-            floored(calibration),
+            x,
+            y,
             "Experts",
             hover=[
                 _hover(name, expert.calibration, expert.info_seeds)
                 for name, expert in zip(shown, experts, strict=True)
             ],
-            labels=shown if len(shown) <= MOST_LABELS else (),
+            labels=_legible(shown, x, np.log(y)) if 0 < len(shown) <= MOST_LABELS else (),
         )
     ]
     keys = dict.fromkeys([scores.settings.key, "equal"])
@@ -57,6 +60,18 @@ def calibration_figure(scores: Scores, names: Names) -> plot.Figure:
         + floor_note(calibration),
         height=380,
     )
+
+
+def _legible(labels: list[str], x: Floats, y: Floats) -> list[str]:
+    """Of labels that would overlap, only the highest is printed. The table has them all."""
+    across, up = CHARACTERS * x / (np.ptp(x) or 1), LINES * y / (np.ptp(y) or 1)
+    half = np.array([len(plot.shorten(label)) for label in labels]) / 2
+    clash = (abs(across[:, None] - across) < half[:, None] + half) & (abs(up[:, None] - up) < 1)
+    printed: list[int] = []
+    for point in np.argsort(-y, kind="stable").tolist():
+        if not clash[point, printed].any():
+            printed.append(point)
+    return [label if point in printed else "" for point, label in enumerate(labels)]
 
 
 def interval_figure(scores: Scores, expert: int, names: Names) -> plot.Figure:

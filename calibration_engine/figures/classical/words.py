@@ -25,7 +25,9 @@ def quantile_cells(dm: DecisionMaker, question: int) -> Sequence[Cell]:
 
 
 def name_of(expert: str, names: Names) -> str:
-    return names.get(expert, expert)
+    """EXCALIBUR's experts are often bare numbers, which in a sentence would read as counts."""
+    name = names.get(expert, expert)
+    return f"Expert {name}" if name.isdecimal() else name
 
 
 def interval_labels(levels: Levels) -> list[str]:

@@ -1,0 +1,41 @@
+from dataclasses import replace
+
+import numpy as np
+from pytest import approx
+
+from calibration_engine import Distribution, Question, classical
+from calibration_engine.figures.classical import score_table
+from calibration_engine.figures.classical.score_plots import calibration_figure
+from calibration_engine.figures.densities import density_figure
+from tests.engine.classical.plain import random_panel
+
+
+def even(low, high):
+    return Distribution(np.array([low, high], float), np.array([0.0, 1.0]))
+
+
+def test_a_spike_is_cut_off_unless_it_is_the_headline():
+    def drawn(*distributions):
+        figure = density_figure(Question("T"), dict(zip("AB", distributions, strict=True)))
+        return figure.layout["yaxis"]["range"][1], figure.caption
+
+    wide, spike = even(0, 100), even(50, 52)
+    assert drawn(wide, spike) == (approx(1.15 * 3 / 100), "Taller peaks are cut off.")
+    assert drawn(spike, wide) == (approx(1.15 / 2), "")
+
+
+def test_of_two_labels_in_one_place_only_the_better_calibrated_is_printed():
+    scores = classical.score(random_panel(0))
+    points = {"A": (0.50, 1.0), "B": (0.51, 1.0), "C": (1e-4, 1.0), "D": (0.5, 3.0)}
+    experts = tuple(
+        replace(scores.experts[0], id=id, calibration=calibration, info_seeds=information)
+        for id, (calibration, information) in points.items()
+    )
+    figure = calibration_figure(replace(scores, experts=experts), {})
+    assert figure.data[-1]["text"] == ["", "B", "C", "D"]
+
+
+def test_an_expert_known_by_a_number_is_called_an_expert():
+    scores = classical.score(random_panel(0))
+    table = score_table(scores, {scores.experts[0].id: "8"}, "global_opt")
+    assert table.rows[0][0] == "Expert 8"
