@@ -5,7 +5,10 @@ from datetime import datetime
 from calibration_engine import Question
 from elicitation_site.analyses.models import Analysis
 from elicitation_site.panels.models import Answer
-from elicitation_site.panels.models.answer import engine_form
+from elicitation_site.panels.models.answer import (
+    DISTRIBUTION_AS_TEXT,
+    engine_form_of_text,
+)
 from elicitation_site.panels.names import REMOVED, pattern_for
 from elicitation_site.reports.briefing import Briefing
 
@@ -33,17 +36,16 @@ def rationales_in(briefing: Briefing) -> list[tuple[Question, list[tuple[str, st
         round__number__lte=analysis.round.number,
         saved_at__lte=written_by(analysis),
     ).order_by("round__number", "revision")
+    explained = set(saves.exclude(rationale="").values_list("question", flat=True))
+    rows = saves.filter(question__in=explained).values_list(
+        "expert_id", "question__code", DISTRIBUTION_AS_TEXT, "rationale"
+    )
     standing: dict[tuple[int, int], str] = {}
-    for expert, code, stored, rationale in saves.values_list(
-        "expert_id", "question__code", "distribution", "rationale"
-    ):
+    for expert, code, stored, rationale in rows:
         e, q = places.get(pseudonyms[expert]), briefing.results.index.get(code)
-        if (
-            e is not None
-            and q is not None
-            and stored
-            and engine_form(stored) == study.answers[e][q]
-        ):
+        if e is None or q is None or study.answers[e][q] is None:
+            continue
+        if engine_form_of_text(stored) == study.answers[e][q]:
             standing[q, e] = rationale
 
     # Experts quote each other, and sign what they write.
