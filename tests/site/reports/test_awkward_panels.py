@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from calibration_engine import Expert, Quantiles, Question, Scale, Study
-from elicitation_site.panels.actions import rounds, truths, withdrawal
+from elicitation_site.panels.actions import experts, questions, rounds, truths, withdrawal
 from elicitation_site.panels.studies import panel_from
 from elicitation_site.reports import downloads
 from elicitation_site.reports.chapters import CHAPTERS
@@ -70,9 +70,20 @@ def test_no_page_breaks_over_two_rounds(name, facilitator, client_of, publish, r
     check(desk.get(reverse("panels:answer", args=[panel.pk, 2, question.pk, expert.pk])))
 
 
-@pytest.mark.parametrize("experts", [1, 3])
-def test_published_pages_outlast_an_erasure(experts, facilitator, publish, read, work):
-    panel = panel_from(study(experts=experts), "Lake", facilitator)
+def test_published_pages_outlast_their_questions_and_experts(facilitator, publish, read):
+    panel = panel_from(study(), "Lake", facilitator)
+    analysis = publish(panel, without_experts=(panel.experts.first().pseudonym,))
+    for question in panel.questions.all():
+        questions.delete_question(facilitator, question)
+    for expert in panel.experts.all():
+        experts.remove_expert(facilitator, expert)
+    read_everything(read, analysis)
+    assert "Out of date" in read("published", analysis).text
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_published_pages_outlast_an_erasure(count, facilitator, publish, read, work):
+    panel = panel_from(study(experts=count), "Lake", facilitator)
     analysis = publish(panel)
     withdrawal.erase_answers(facilitator, panel.experts.first())
     read_everything(read, analysis)

@@ -112,7 +112,8 @@ def test_downloads_hold_the_published_forecast(lake, publish, read):
     assert np.mean(np.less(draws, float(percentiles["q25"]))) == pytest.approx(0.25, abs=0.015)
     assert [row["question"] for row in rows("distributions")] == ["T1", "T2"]
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(read("tables", analysis).getvalue()))
-    _, text, _, _, median, _ = workbook.get_sheet_by_name("Forecasts").to_python()[1]
+    sheet = workbook.get_sheet_by_name("Forecasts", load_merged_cells=False)
+    _, text, _, _, median, _ = sheet.to_python()[1]
     assert (text, median) == ("=SUM(A1:A9)", pytest.approx(float(percentiles["q50"])))
 
 
