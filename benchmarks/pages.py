@@ -1,7 +1,7 @@
 """Pages, API lists, the dashboard and the report, on a real server: python benchmarks/pages.py
 
 Every route that a facilitator can GET is timed over loopback, best of three, on a panel of
-50 experts × 100 questions and on one with ten times the answers.
+50 experts × 100 questions and on one with ten times the answers, which --small leaves out.
 """
 
 import os
@@ -26,6 +26,7 @@ from calibration_engine.simulate import Design, simulate  # noqa: E402
 from elicitation_site.accounts.models import User  # noqa: E402
 from elicitation_site.analyses import actions  # noqa: E402
 from elicitation_site.analyses.results import Results  # noqa: E402
+from elicitation_site.api.tokens import create_token  # noqa: E402
 from elicitation_site.panels.access import Rule  # noqa: E402
 from elicitation_site.panels.actions import rounds  # noqa: E402
 from elicitation_site.panels.studies import panel_from  # noqa: E402
@@ -52,7 +53,7 @@ def seconds_until(job, what):
 
 
 def fetch(server, headers, path):
-    """Seconds, and whether it was a page or list rather than a file."""
+    """Seconds, or None if it gives no page or list."""
     connection, times = HTTPConnection("127.0.0.1", server.port), []
     for _ in range(3):
         start = time.perf_counter()
@@ -69,6 +70,7 @@ def fetch(server, headers, path):
 def page_times(server, user, values):
     name, value = server.session_cookie(user)
     headers = {"Cookie": f"{name}={value}", "Accept-Encoding": "gzip"}
+    headers["Authorization"] = f"Bearer {create_token(user, 'Benchmark')}"
     times = {}
     for route in all_routes():
         is_ours = getattr(route.view, "rule", None) in (Rule.MEMBER, Rule.FACILITATOR)
@@ -113,7 +115,7 @@ def measure(server, user, experts, seeds, targets):
     figures["Dashboard, to the first plot"] = first_plot(server, user, analysis.get_absolute_url())
     values = {"panel_id": panel.pk, "analysis_id": analysis.pk, "round_number": 1, "job_id": job.pk}
     values |= {"expert_id": panel.experts.first().pk, "question_id": panel.questions.first().pk}
-    times = page_times(server, user, values)
+    times = page_times(server, user, values | {"chapter": "scores", "part": "classical"})
     print(*(f"{1000 * t:6.0f} ms {name}" for name, t in times.items()), sep="\n", file=sys.stderr)
     for kind, is_api in (("page", False), ("API response", True)):
         ours = sorted((t, name) for name, t in times.items() if name.startswith("api:") == is_api)
@@ -131,7 +133,7 @@ if __name__ == "__main__":
         user = User.objects.create(email="facilitator@example.org", name="Facilitator")
         warm = panel_from(simulate(Design(2, 1, 4, 1)).study, "Warm-up", user)
         seconds_until(actions.analyse(user, warm.rounds.get()).jobs, "the workers are warm")
-        sizes = (sys.argv[1:] and list(SIZES)[:1]) or list(SIZES)
+        sizes = list(SIZES)[:1] if "--small" in sys.argv else list(SIZES)
         columns = [measure(server, user, *SIZES[size]) for size in sizes]
     rows = [[name, *(f"{each[name]:.3f}" for each in columns)] for name in columns[0]]
     print(tabulate(rows, ["Seconds", *sizes], "github", disable_numparse=True))

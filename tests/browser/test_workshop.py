@@ -11,7 +11,7 @@ from tests.support import REFERENCE, needs_reference
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 # None is the target, which every expert takes to be about 50 before their own bias.
-TRUTHS = [12, 85, 33, None, 58, 71, 24]
+TRUTHS = [12, 77, 33, None, 58, 71, 24]
 BIASES = {"Optimist": 14, "Realist": 1, "Second optimist": 10}
 
 
@@ -54,9 +54,9 @@ def answer_all(page, bias, as_beta=False, offline_at=None):
     for number, truth in enumerate(TRUTHS, start=1):
         expect(page.get_by_role("heading", level=1)).to_contain_text(f"lake {number}")
         centre = (truth or 50) + bias + (-2, 0, 2)[number % 3]
-        typed = {"q5": centre - 6, "q95": min(centre + 6, 100), "q50": centre}
+        typed = {"q5": centre - 6, "q95": centre + 6, "q50": centre}
         if as_beta:
-            page.get_by_label("Beta distribution", exact=True).check()
+            page.get_by_role("radio", name="Beta", exact=True).check()
             typed = {"mean": centre, "sample_size": 80}
         page.context.set_offline(number == offline_at)
         for field, value in typed.items():
