@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from calibration_engine import Distribution, Question
-from calibration_engine.figures.blocks import Names, Table, with_unit
+from calibration_engine.figures.blocks import Cell, Names, Table, with_unit
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.plot import Figure
 from calibration_engine.validation import EQUAL_POOL
@@ -170,7 +170,7 @@ class Briefing:
 
     @property
     def summary(self) -> Table:
-        rows = [
+        rows: list[list[Cell]] = [
             [question.id, question.text, question.unit, *interval_of(each)]
             for question, each in self.forecasts
         ]

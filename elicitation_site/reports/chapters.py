@@ -8,7 +8,7 @@ from functools import partial
 from calibration_engine import Distribution, Question
 from calibration_engine.figures import classical, comparison, forecast
 from calibration_engine.figures import gp as gp_figures
-from calibration_engine.figures.blocks import Block, Section, Table, Text, without_echo
+from calibration_engine.figures.blocks import Block, Cell, Section, Table, Text, without_echo
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.gp.curves import group_name
 from calibration_engine.validation import Comparison
@@ -126,7 +126,7 @@ def _panel(briefing: Briefing) -> Iterator[Topic]:
 
     def experts() -> list[Block]:
         seeds, targets = study.seeds, study.targets
-        rows = [
+        rows: list[list[Cell]] = [
             [
                 names.get(expert.id, expert.id),
                 *(sum(answers[q] is not None for q in kind) for kind in (seeds, targets)),

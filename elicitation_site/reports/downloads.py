@@ -19,8 +19,9 @@ def download(briefing: Briefing, kind: str, count: int = 1000, seed: int = 0) ->
     """`count` and `seed` are for samples."""
     forecasts = briefing.forecasts
     if kind == "tables":
-        sheets = [briefing.summary, formats.percentile_table(forecasts), *_tables(briefing)]
-        return Download(file_name(briefing, kind, ".xlsx"), formats.to_excel(sheets))
+        percentiles = formats.percentile_table(forecasts)
+        workbook = formats.to_excel([briefing.summary, percentiles, *_tables(briefing)])
+        return Download(file_name(briefing, kind, ".xlsx"), workbook)
     if kind == "samples":
         table = formats.sample_table(forecasts, count, seed)
     elif kind == "distributions":

@@ -24,7 +24,7 @@ DPI = 170
 INCHES_PER_PIXEL = 0.0078
 POINTS_PER_PIXEL = 0.65
 
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 7.5,
     # Otherwise a unit such as "$ per $" would be read as mathematics.
     "text.parse_math": False,

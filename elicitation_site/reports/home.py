@@ -48,4 +48,5 @@ def _card(panel: Panel, role: str) -> Card:
     if rounds := list(panel.rounds.all()):
         state = f"{rounds[-1]} is {'open' if rounds[-1].is_open else 'closed'}"
     latest = panel.analyses.published().select_related("round", "study").first()
-    return Card(panel, reverse(route, args=[panel.pk]), state, latest and Briefing(Results(latest)))
+    briefing = Briefing(Results(latest)) if latest else None
+    return Card(panel, reverse(route, args=[panel.pk]), state, briefing)

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from elicitation_site.reports import downloads, home, views
 
@@ -13,7 +13,7 @@ of_an_analysis = [
     path("report.docx", views.report_file, {"suffix": "docx"}, name="docx"),
     *(path(f"{kind}/", views.download, {"table": kind}, name=kind) for kind in downloads.KINDS),
 ]
-of_a_panel = [
+of_a_panel: list[URLPattern | URLResolver] = [
     path("", views.publications, name="panel"),
     path("compare/", views.compare, name="compare"),
     path("<int:analysis_id>/", include(of_an_analysis)),
