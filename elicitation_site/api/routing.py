@@ -6,7 +6,6 @@ serializer validated. The first line of its docstring is its summary in the sche
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partialmethod
 from io import BytesIO
 from typing import IO, Any
 
@@ -31,6 +30,7 @@ PANEL = "panels/<int:panel_id>/"
 FILE_TYPE = "application/octet-stream"
 
 Function = Callable[..., Any]
+Decorator = Callable[[Function], Function]
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,29 @@ class Topic:
     rule: Rule = Rule.FACILITATOR
     routes: dict[str, dict[str, Operation]] = field(default_factory=dict)
 
-    def add(self, method: str, route: str, **options: Any) -> Callable[[Function], Function]:
+    def _add(self, method: str, route: str, options: dict[str, Any]) -> Decorator:
         def register(function: Function) -> Function:
-            operation = Operation(function, self.name, **{"rule": self.rule} | options)
+            options.setdefault("rule", self.rule)
+            operation = Operation(function, self.name, **options)
             self.routes.setdefault(route, {})[method] = operation
             return function
 
         return register
 
-    get = partialmethod(add, "GET")
-    post = partialmethod(add, "POST")
-    put = partialmethod(add, "PUT")
-    patch = partialmethod(add, "PATCH")
-    delete = partialmethod(add, "DELETE")
+    def get(self, route: str, **options: Any) -> Decorator:
+        return self._add("GET", route, options)
+
+    def post(self, route: str, **options: Any) -> Decorator:
+        return self._add("POST", route, options)
+
+    def put(self, route: str, **options: Any) -> Decorator:
+        return self._add("PUT", route, options)
+
+    def patch(self, route: str, **options: Any) -> Decorator:
+        return self._add("PATCH", route, options)
+
+    def delete(self, route: str, **options: Any) -> Decorator:
+        return self._add("DELETE", route, options)
 
     def patterns(self) -> Iterator[URLPattern]:
         """A route has the name of its first operation, and the rule of its most open one."""
@@ -132,6 +142,7 @@ def _taken(operation: Operation, call: Call) -> dict[str, Any]:
     if operation.takes is None:
         return {}
     request = call.request
+    sent: Any
     if request.method in ("GET", "DELETE"):
         known = operation.takes().fields
         sent = {name: text for name, text in request.query_params.items() if name in known}

@@ -3,7 +3,7 @@
 import inspect
 import re
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from drf_spectacular.generators import SchemaGenerator
@@ -15,7 +15,7 @@ from elicitation_site.analyses import parts
 from elicitation_site.analyses.settings import AnalysisSettings
 from elicitation_site.api import errors
 from elicitation_site.api.calls import Pages
-from elicitation_site.api.routing import FILE_TYPE, Operation
+from elicitation_site.api.routing import FILE_TYPE, Endpoint, Operation
 from elicitation_site.panels.access import Rule
 from elicitation_site.reports import downloads
 from elicitation_site.reports.chapters import CHAPTERS
@@ -29,14 +29,11 @@ FOR_WHOM = {
     Rule.FACILITATOR: "For the panel's facilitators.",
     Rule.EXPERT: "For this expert, with the secret of their link.",
 }
-FAILURES = {
-    400: "The input is not valid.",
-    401: "The secret is missing, unknown or revoked.",
-    403: "Your role doesn't include this.",
-    404: "There is no such thing, or it isn't shared with you.",
-    409: "The panel's state doesn't allow this now.",
-    429: "Too many requests. Wait for as many seconds as `Retry-After` says.",
-}
+FAILURES = (
+    "400: the input is not valid. 401: the secret is missing, unknown or revoked. "
+    "403: your role doesn't include this. 404: it doesn't exist, or isn't shared with you. "
+    "409: the panel's state doesn't allow it now. 429: too many requests; see `Retry-After`."
+)
 
 
 @cache
@@ -48,8 +45,7 @@ def document() -> dict[str, Any]:
 class OperationSchema(AutoSchema):
     @property
     def operation(self) -> Operation:
-        found: Operation = self.view.operations[self.method]
-        return found
+        return cast(Endpoint, self.view).operations[self.method]
 
     def get_operation_id(self) -> str:
         return self.operation.function.__name__
@@ -60,7 +56,7 @@ class OperationSchema(AutoSchema):
     def get_summary(self) -> str:
         return self._docstring()[0].removesuffix(".")
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return f"{FOR_WHOM[self.operation.rule]}\n\n{self._docstring()[2]}".strip()
 
     def get_auth(self) -> list[dict[str, Any]]:
@@ -90,7 +86,7 @@ class OperationSchema(AutoSchema):
             responses[operation.status] = OpenApiResponse(operation.gives, said)
         else:
             responses[204] = None
-        return responses | {code: OpenApiResponse(error, why) for code, why in FAILURES.items()}
+        return responses | {"4XX": OpenApiResponse(error, FAILURES)}
 
     def _is_list_view(self, serializer: Any = None) -> bool:
         return bool(self.operation.lists)

@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -32,21 +31,9 @@ JOB = f"{PANEL}jobs/<int:job_id>/"
 class SettingsField(serializers.JSONField):
     def to_internal_value(self, data: Any) -> Any:
         try:
-            settings = AnalysisSettings.from_json(data)
+            return AnalysisSettings.from_json(data)
         except ValidationError as error:
             raise serializers.ValidationError(error.messages) from None
-        # A misspelt exclusion would otherwise give a result that looks right.
-        if unknown := next(_unknown(data, settings.to_json()), None):
-            raise serializers.ValidationError(f"There is no setting {unknown}.")
-        return settings
-
-
-def _unknown(sent: Any, known: Any) -> Iterator[str]:
-    for name, value in sent.items() if isinstance(sent, dict) else ():
-        if name in known:
-            yield from (f"{name}.{inner}" for inner in _unknown(value, known[name]))
-        else:
-            yield f"“{name}”"
 
 
 def _address(serializer: Shape, route: str, row: Job | Analysis) -> str:

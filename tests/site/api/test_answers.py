@@ -1,6 +1,9 @@
 import json
+import random
 
 import pytest
+
+from calibration_engine import entry
 
 ENTRY = {"q5": 10, "q50": 20, "q95": 30}
 
@@ -29,6 +32,29 @@ def test_numbers_are_exact_and_text_is_read_as_on_the_page(room, seed):
     beta = {"method": "beta", "entry": {"mean": 25, "sample_size": 8}, "replaces": 1}
     assert room.post("answers/", 201, **place, **beta)["distribution"] == {"alpha": 2, "beta": 6}
     assert room.post("answers/", 201, **place, skip=True, replaces=2)["distribution"] is None
+
+
+def test_extreme_numbers_are_saved_or_refused_in_every_method(room, panel, seed, target):
+    """Generated requests seldom hit on an entry's field names, so these get a test of their own."""
+    fields = {
+        "quantiles": ("q5", "q50", "q95"),
+        "beta": ("mean", "sample_size"),
+        "four_step": ("lowest", "best", "highest", "confidence"),
+        "roulette": ("start", "end", *entry.CHIP_FIELDS[:2]),
+    }
+    panel.methods = list(fields)
+    panel.save()
+    values = [-1e308, -0.0, 5e-324, 1e-9, 1, 2, 50, 60, 99, 100, 1e99, 1e308, 10**40]
+    lots, revisions, statuses = random.Random(1), {seed: 0, target: 0}, set()
+    for _ in range(100):
+        method, question = lots.choice(list(fields)), lots.choice([seed, target])
+        drawn = sorted(lots.choices(values, k=len(fields[method])))
+        sent = {"round": 1, "question": question.key, "replaces": revisions[question]}
+        sent |= {"method": method, "entry": dict(zip(fields[method], drawn, strict=True))}
+        response = room.client.post(f"{room.base}answers/", sent, content_type="application/json")
+        revisions[question] = response.json().get("revision", revisions[question])
+        statuses.add(response.status_code)
+    assert statuses == {201, 400}
 
 
 def test_questions_wait_for_consent_and_a_round(api_of, expert, seed, panel):

@@ -12,14 +12,9 @@ from elicitation_site.api.schema import document
 from elicitation_site.panels.access import Rule
 from elicitation_site.panels.actions import queries
 from elicitation_site.room.actions import consent
-from tests.routes import all_routes
+from tests.routes import api_operations
 
-OPERATIONS = [
-    (route, method, operation)
-    for route in all_routes()
-    if hasattr(route.view, "cls")
-    for method, operation in route.view.cls.operations.items()
-]
+OPERATIONS = list(api_operations())
 
 
 def test_the_schema_is_valid_has_every_operation_and_gives_no_warning(client, capsys):

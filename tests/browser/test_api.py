@@ -1,0 +1,20 @@
+from playwright.sync_api import expect
+
+
+def test_a_new_token_works_in_the_reference(page, facilitator):
+    """The page's fixture fails on any outside request, and on anything that the policy blocks."""
+    page.goto("/account/")
+    page.get_by_role("link", name="Manage tokens").click()
+    page.get_by_label("Name").fill("Trying it out")
+    page.get_by_role("button", name="Make a token").click()
+    secret = page.locator("#secret").inner_text()
+
+    page.get_by_role("link", name="API reference").click()
+    page.get_by_role("button", name="Authorize").first.click()
+    page.locator(".modal-ux input").fill(secret)
+    page.locator(".modal-ux button.authorize").click()
+    page.locator(".modal-ux .btn-done").click()
+    page.get_by_text("Whose secret this is").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text(facilitator.email)
