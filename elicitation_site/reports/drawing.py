@@ -19,7 +19,7 @@ from calibration_engine.figures.blocks import format_number
 
 WIDTH_INCHES = 6.5
 MAX_HEIGHT_INCHES = 8.0
-DPI = 170
+DPI = 150
 # Plotly's sizes are in screen pixels.
 INCHES_PER_PIXEL = 0.0078
 POINTS_PER_PIXEL = 0.65
@@ -54,7 +54,7 @@ def png_of(figure: plot.Figure) -> bytes:
     canvas.draw()  # type: ignore[no-untyped-call]
     picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())  # type: ignore[no-untyped-call]
     buffer = BytesIO()
-    picture.convert("RGB").save(buffer, "png", compress_level=3)
+    picture.convert("RGB").save(buffer, "png", compress_level=2)
     return buffer.getvalue()
 
 
@@ -117,11 +117,13 @@ def _set_up(axes: Axes, axis: Axis, spec: dict[str, Any]) -> None:
     axis.set_minor_locator(NullLocator())
     if not spec["showticklabels"]:
         axis.set_ticks([])
-    elif "tickvals" in spec:
+    elif "ticktext" in spec:
         axis.set_ticks(spec["tickvals"], [html.unescape(text) for text in spec["ticktext"]])
     else:
         low, high = sorted(axis.get_view_interval())
-        if is_log and high / low > 10:
+        if "tickvals" in spec:
+            axis.set_ticks(spec["tickvals"])
+        elif is_log and high / low > 10:
             steps = (1, 2, 5) if high / low < 500 else (1,)
             axis.set_major_locator(LogLocator(subs=steps, numticks=8))
         else:

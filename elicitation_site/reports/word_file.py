@@ -3,6 +3,7 @@
 import re
 from copy import deepcopy
 from io import BytesIO
+from itertools import zip_longest
 
 import docx
 from docx.document import Document as Word
@@ -21,16 +22,19 @@ from elicitation_site.reports.drawing import WIDTH_INCHES
 WIDTH = Inches(WIDTH_INCHES)
 # Name: size in points, colour, space after in points. Those that Word lacks are added.
 STYLES = {
-    "Normal": (10.5, plot.INK, 8),
+    "Normal": (10, plot.INK, 8),
     "Title": (24, plot.INK, 8),
-    "Subtitle": (10.5, plot.GREY, 12),
+    "Subtitle": (9, plot.GREY, 12),
     "Heading 1": (16, plot.BLUE, 6),
     "Heading 2": (12, plot.INK, 4),
     "Caption": (9.5, plot.INK, 3),
     "Note": (8.5, plot.GREY, 10),
-    "Warning": (10.5, "#7d4e00", 8),
-    "Table text": (8.5, plot.INK, 1),
+    "Warning": (10, "#7d4e00", 8),
+    "Table text": (8.5, plot.INK, 2),
+    "Wide table text": (7, plot.INK, 2),
 }
+TABLE_STYLE = "Light Shading"
+WIDE_FROM_COLUMNS = 7
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
@@ -43,8 +47,8 @@ def word_of(document: Document) -> bytes:
         for passage in passages:
             if passage.title:
                 word.add_heading(_clean(passage.title), 2)
-            for part in passage.parts:
-                _add(word, part)
+            for part, following in zip_longest(passage.parts, passage.parts[1:]):
+                _add(word, part, leads_to_picture=isinstance(following, Picture))
     buffer = BytesIO()
     word.save(buffer)
     return buffer.getvalue()
@@ -61,9 +65,15 @@ def _blank(title: str) -> Word:
         if name not in word.styles:
             word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style = word.styles[name]
-        style.font.name, style.font.size, style.font.italic = "Calibri", Pt(size), False
+        style.font.name, style.font.size, style.font.italic = "Arial", Pt(size), False
         style.font.color.rgb = RGBColor.from_string(colour[1:])
         style.paragraph_format.space_after = Pt(after)
+        style.paragraph_format.space_before = style.paragraph_format.space_before or Pt(2)
+    for stripe in word.styles[TABLE_STYLE].element.iter(qn("w:shd")):
+        stripe.attrib.clear()
+        stripe.attrib.update({qn("w:val"): "clear", qn("w:fill"): "F1F4F6"})
+    for margin in word.styles[TABLE_STYLE].element.xpath(".//w:tblCellMar/*[@w:w > 0]"):
+        margin.set(qn("w:w"), "50")
     word.styles["Caption"].paragraph_format.keep_with_next = True
     footer = page.footer.paragraphs[0]
     footer.alignment = WD_ALIGN_PARAGRAPH.CENTER
@@ -71,14 +81,17 @@ def _blank(title: str) -> Word:
     return word
 
 
-def _add(word: Word, part: Text | Table | Picture) -> None:
+def _add(word: Word, part: Text | Table | Picture, leads_to_picture: bool) -> None:
     if isinstance(part, Text):
-        word.add_paragraph(_clean(part.text), "Warning" if part.warning else None)
+        paragraph = word.add_paragraph(_clean(part.text), "Warning" if part.warning else None)
+        paragraph.paragraph_format.keep_with_next = leads_to_picture
         return
     if part.title:
         word.add_paragraph(_clean(part.title), "Caption")
     if isinstance(part, Picture):
-        shape = word.add_picture(BytesIO(part.png), WIDTH)
+        paragraph = word.add_paragraph()
+        paragraph.paragraph_format.keep_with_next = True
+        shape = paragraph.add_run().add_picture(BytesIO(part.png), WIDTH)
         shape._inline.docPr.set("descr", _clean(part.title))
     else:
         _add_table(word, part)
@@ -87,12 +100,13 @@ def _add(word: Word, part: Text | Table | Picture) -> None:
 
 def _add_table(word: Word, table: Table) -> None:
     cells = [[_clean(format_cell(cell)) for cell in row] for row in table.rows]
-    grid = word.add_table(2, len(table.columns), "Light Shading")
+    grid = word.add_table(2, len(table.columns), TABLE_STYLE)
     grid.autofit = False
     head, pattern = grid.rows
     head._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
     pattern._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
-    text_style = word.styles["Table text"].style_id
+    is_wide = len(table.columns) >= WIDE_FROM_COLUMNS
+    text_style = word.styles["Wide table text" if is_wide else "Table text"].style_id
     for column, top, model, title, width, is_number in zip(
         grid.columns,
         head.cells,
@@ -131,7 +145,7 @@ def _widths(table: Table, cells: list[list[str]]) -> list[float]:
         words = (len(word) for text in (title, *texts) for word in text.split())
         least.append(min(max(words, default=0), 20) + 4)
         wanted.append(max(min(max(map(len, texts), default=0), 90) + 4 - least[-1], 0.1))
-    spare = max(110 - sum(least), 0)
+    spare = max(100 - sum(least), 0)
     sizes = [size + spare * more / sum(wanted) for size, more in zip(least, wanted, strict=True)]
     return [size / sum(sizes) for size in sizes]
 

@@ -7,6 +7,8 @@ import pytest
 from PIL import Image, ImageColor
 
 from calibration_engine.figures import plot
+from elicitation_site.analyses import actions
+from elicitation_site.reports.chapters import CHECKS
 from elicitation_site.reports.drawing import png_of
 
 MARKUP = "<script>alert(1)</script> $x^{$ & \x07 =SUM(A1)"
@@ -57,6 +59,17 @@ def test_a_report_is_made_again_when_an_expert_takes_their_name_back(small, publ
     read("report", analysis)
     work()
     assert b">E1<" not in read("html", analysis).getvalue()
+
+
+def test_checks_that_were_computed_join_the_report(small, publish, read, work, facilitator):
+    analysis = publish(small)
+    for part in CHECKS:
+        actions.compute(facilitator, analysis, part, {})
+    work()
+    read("report", analysis)
+    work()
+    report = read("html", analysis).getvalue().decode().lower()
+    assert all(title in report for title in ("out-of-sample", "random-expert", "robustness"))
 
 
 def test_a_picture_puts_points_where_a_log_axis_says():
