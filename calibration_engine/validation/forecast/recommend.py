@@ -9,7 +9,7 @@ import numpy as np
 from calibration_engine import classical, pools
 from calibration_engine.distributions import Distribution
 from calibration_engine.progress import Progress, part_of, silent
-from calibration_engine.study import Study
+from calibration_engine.study import Quantiles, Study
 from calibration_engine.validation.forecast import words
 from calibration_engine.validation.forecast.answers import STORED_LEVELS, Answers, Seed
 from calibration_engine.validation.forecast.model import Model, family_of
@@ -75,6 +75,8 @@ def recommend(
     active = np.flatnonzero([any(row) for row in study.answers])
     weights = normalised(log_weights[active]).tolist() if len(active) else []
     skipped = tuple(study.questions[q].id for q in sorted(set(study.targets) - set(targets)))
+    pairs = zip(targets, forecasts, strict=True)
+    negative = [each.question for q, each in pairs if _strays_below_zero(study, q, each)]
     counts = Counter(family_of(seed.answers.scale.question) for seed in seeds)
     return Recommendation(
         targets=tuple(forecasts),
@@ -82,7 +84,7 @@ def recommend(
         seeds=len(seeds),
         weights={study.experts[e].id: w for e, w in zip(active, weights, strict=True)},
         recipe=tuple(words.recipe(model, {f: counts[f] for f in sorted(families)}, weights)),
-        warnings=tuple(words.warnings(len(seeds), skipped)),
+        warnings=tuple(words.warnings(len(seeds), skipped, negative)),
     )
 
 
@@ -126,6 +128,13 @@ def _forecast(study: Study, q: int, model: Model | None, settings: ForecastSetti
     distribution = model.forecast(Answers.of(question, given))
     made_of = words.made_of(share, question.is_bounded)
     return Forecast(question.id, distribution, pool, count, share, made_of)
+
+
+def _strays_below_zero(study: Study, q: int, forecast: Forecast) -> bool:
+    """Cutting it off at 0 instead would rule out the truth where a change or a trend is asked."""
+    if study.questions[q].lower is not None or forecast.distribution.quantiles(0.05) >= 0:
+        return False
+    return all(each.values[0] >= 0 for each in study.answers_to(q) if isinstance(each, Quantiles))
 
 
 def _equal_pool(study: Study, q: int, settings: ForecastSettings) -> Distribution:

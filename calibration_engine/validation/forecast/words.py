@@ -43,15 +43,23 @@ def recipe(
         yield _correction(family, count, model.corrections.get(family), len(weights))
 
 
-def warnings(seeds: int, unanswered: Sequence[str]) -> Iterator[str]:
+def warnings(seeds: int, unanswered: Sequence[str], negative: Sequence[str]) -> Iterator[str]:
     if 0 < seeds < ADVISED_SEEDS:
         yield (
             f"With {counted(seeds, 'seed')}, weights and corrections rest on little evidence. "
             f"About {ADVISED_SEEDS} are advised."
         )
     if unanswered:
-        named = ", ".join(unanswered[:10]) + (" and others" if len(unanswered) > 10 else "")
-        yield f"There is no forecast for {named}, which nobody answered."
+        yield f"There is no forecast for {_named(unanswered)}, which nobody answered."
+    if negative:
+        yield (
+            f"The 90% interval reaches below 0 for {_named(negative)}, though no answer does. "
+            "Where a quantity can't be negative, give its question a lower bound of 0."
+        )
+
+
+def _named(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:10]) + (" and others" if len(ids) > 10 else "")
 
 
 def _stretch(stretch: float) -> str:

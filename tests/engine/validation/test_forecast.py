@@ -219,3 +219,9 @@ def test_beta_answers_count_as_their_quantiles():
 def test_one_expert_is_not_made_surer_on_the_strength_of_one_seed():
     low, high = percentiles(from_medians([[0.4, 0]], [0.0, None]))[0, [4, 94]]
     assert low < -1 and high > 1
+
+
+def test_an_interval_below_zero_asks_for_a_lower_bound():
+    study = from_medians([[9] * 10 + [1.1]], [6.0] * 10 + [None])
+    assert "below 0 for Q10" in recommend(study).warnings[0]
+    assert recommend(changed(study, lower=0.0)).warnings == ()
