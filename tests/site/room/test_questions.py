@@ -190,3 +190,8 @@ def test_query_counts_do_not_grow_with_the_panel(visitor, seed, second_round, st
         store_answer(second_round, visitor.expert, question, (1, 2, 3))
         store_answer(panel.rounds.first(), panel.experts.create(number=number), seed, (1, 2, 3))
     assert list(counts("22")) == small
+
+
+def test_tied_quantiles_on_a_bound_are_saved_as_typed(visitor, expert, seed):
+    assert visitor.save(seed, q5="0", q50="0", q95="5")["state"] == "saved"
+    assert expert.answers.get().to_engine().values == (0, 0, 5)
