@@ -64,7 +64,8 @@ def calibration_figure(scores: Scores, names: Names) -> plot.Figure:
 
 def _legible(labels: list[str], x: Floats, y: Floats) -> list[str]:
     """Of labels that would overlap, only the highest is printed. The table has them all."""
-    across, up = CHARACTERS * x / (np.ptp(x) or 1), LINES * y / (np.ptp(y) or 1)
+    # The decision makers stretch the axis towards 0.
+    across, up = CHARACTERS * x / (x.max() or 1), LINES * y / (np.ptp(y) or 1)
     half = np.array([len(plot.shorten(label)) for label in labels]) / 2
     clash = (abs(across[:, None] - across) < half[:, None] + half) & (abs(up[:, None] - up) < 1)
     printed: list[int] = []
