@@ -4,6 +4,7 @@ Nothing here looks at a truth, and nothing leaves a question's bounds.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -47,6 +48,23 @@ def answer_distribution(
         question.lower,
         question.upper,
     )
+
+
+def beta_quantiles(
+    betas: Sequence[Beta], question: Question, levels: Sequence[float]
+) -> list[list[float]]:
+    """Exact, in the question's unit, with a row for each answer."""
+    if not betas:
+        return []
+    # Imported here: SciPy would double the start-up time of studies without Betas.
+    from scipy.special import betaincinv
+
+    alpha, beta = np.array([(each.alpha, each.beta) for each in betas]).T[..., None]
+    positions = betaincinv(alpha, beta, np.array(levels))
+    # It gives up on Betas too sharp to have a width in floating point.
+    positions = np.where(np.isnan(positions), alpha / (alpha + beta), positions)
+    rows: list[list[float]] = question.value_at(np.sort(positions)).tolist()
+    return rows
 
 
 def answer_distributions(

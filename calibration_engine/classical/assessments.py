@@ -9,6 +9,7 @@ from itertools import chain
 import numpy as np
 
 from calibration_engine.classical.measures import Bools, Ints, interval_probabilities
+from calibration_engine.pools import beta_quantiles
 from calibration_engine.study import (
     Answer,
     Beta,
@@ -170,7 +171,7 @@ def _quantiles(
     question: Question, answers: Sequence[Answer | None], levels: Levels, width: int
 ) -> list[Sequence[float]]:
     wanted, skipped = _padded(levels, width), (np.nan,) * width
-    betas = iter(_beta_quantiles(question, [a for a in answers if type(a) is Beta], wanted))
+    betas = iter(beta_quantiles([a for a in answers if type(a) is Beta], question, wanted))
     rows: list[Sequence[float]] = []
     for answer in answers:
         # The usual answer comes first, and by its exact type: this loop visits every answer.
@@ -188,20 +189,6 @@ def _quantiles(
 @lru_cache(maxsize=1024)
 def _places(levels: Levels, wanted: Levels) -> tuple[int, ...]:
     return tuple(map(rounded(levels).index, wanted))
-
-
-def _beta_quantiles(question: Question, betas: list[Beta], levels: Levels) -> list[list[float]]:
-    if not betas:
-        return []
-    # Imported here: SciPy would double the start-up time of studies without Betas.
-    from scipy.special import betaincinv
-
-    alpha, beta = np.array([(each.alpha, each.beta) for each in betas]).T[..., None]
-    positions = betaincinv(alpha, beta, np.array(levels))
-    # It gives up on Betas too sharp to have a width in floating point.
-    positions = np.where(np.isnan(positions), alpha / (alpha + beta), positions)
-    rows: list[list[float]] = question.value_at(np.sort(positions)).tolist()
-    return rows
 
 
 def _padded(levels: Levels, width: int) -> Levels:

@@ -7,6 +7,7 @@ import numpy as np
 
 import calibration_engine as engine
 from calibration_engine.figures.blocks import format_number, with_unit
+from calibration_engine.pools import beta_quantiles
 
 
 class Range(NamedTuple):
@@ -29,7 +30,7 @@ def ranges_of(answers: Sequence[engine.Answer], question: engine.Question) -> li
     """Quantiles that weren't given are interpolated on the question's scale."""
     levels = range_levels(question)
     betas = [answer for answer in answers if isinstance(answer, engine.Beta)]
-    of_betas = iter(_beta_ranges(betas, question) if betas else ())
+    of_betas = map(Range._make, beta_quantiles(betas, question, levels))
     return [
         next(of_betas) if isinstance(answer, engine.Beta) else _between(answer, levels, question)
         for answer in answers
@@ -44,14 +45,3 @@ def _between(answer: engine.Quantiles, levels: Sequence[float], question: engine
         return Range(*(given[level] for level in levels))
     scaled = np.interp(levels, answer.levels, question.scale.forward(answer.values))
     return Range(*question.scale.inverse(scaled).tolist())
-
-
-def _beta_ranges(betas: Sequence[engine.Beta], question: engine.Question) -> list[Range]:
-    # Imported here, since the web process starts much sooner without SciPy.
-    from scipy.special import betaincinv
-
-    alpha, beta = np.array([(each.alpha, each.beta) for each in betas]).T[:, :, None]
-    positions = betaincinv(alpha, beta, range_levels(question))
-    # The inverse fails only where the Beta is so narrow that it is all at its mean.
-    positions = np.where(np.isnan(positions), alpha / (alpha + beta), positions)
-    return [Range(*row) for row in question.value_at(positions).tolist()]

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import calibration_engine as engine
 from calibration_engine.entry import CHIP_FIELDS, Entry, beta_form, quantile_field
+from calibration_engine.pools import beta_quantiles
 from calibration_engine.words import percent
 
 
@@ -37,11 +38,8 @@ def chance(probability: float) -> str:
 def quantiles_of(answer: engine.Answer, question: engine.Question) -> engine.Quantiles:
     if isinstance(answer, engine.Quantiles):
         return answer
-    # Imported here, so that the server starts without SciPy.
-    from scipy.special import betaincinv
-
-    positions = betaincinv(answer.alpha, answer.beta, question.levels)
-    return engine.Quantiles(question.levels, tuple(question.value_at(positions).tolist()))
+    [values] = beta_quantiles([answer], question, question.levels)
+    return engine.Quantiles(question.levels, tuple(values))
 
 
 def spoken_values(answer: engine.Answer, question: engine.Question) -> dict[float, str]:
