@@ -8,18 +8,21 @@ from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, F, Max, OuterRef, Q
+import msgspec
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 import calibration_engine as engine
 from elicitation_site.panels.flags import missed_total, unit_slips
 from elicitation_site.panels.models import Answer, Expert, Question, QuestionVersion, Round
-from elicitation_site.panels.models.answer import DISTRIBUTION_AS_TEXT, engine_form_of_text
 from elicitation_site.panels.ranges import Range, ranges_of
 from elicitation_site.panels.studies import awaits_confirmation
 
 # An expert's id and a question's.
 Slot = tuple[int, int]
+
+_DECODER: msgspec.json.Decoder[engine.Answer | None] = msgspec.json.Decoder(engine.Answer | None)
 
 
 @dataclass(frozen=True)
@@ -167,11 +170,13 @@ def _latest_saves(
     shown = [pk for pk, question in questions.items() if question.truth_shown_at]
     late = latest.filter(question__in=shown, saved_at__gte=F("question__truth_shown_at"))
     unscored = set(late.values_list("pk", flat=True))
-    rows = latest.values_list("question", "expert", "round", "pk", "source", DISTRIBUTION_AS_TEXT)
+    # As text, since msgspec decodes it several times faster, and most of it never needs to be.
+    as_text = Cast("distribution", TextField())
+    rows = latest.values_list("question", "expert", "round", "pk", "source", as_text)
     standing = {row[:2]: row for row in sorted(rows, key=lambda row: rounds[row[2]])}
     saves: dict[int, dict[int, tuple[State, engine.Answer | None]]] = defaultdict(dict)
     for question, expert, saved_in, pk, source, stored in standing.values():
-        answer = engine_form_of_text(stored)
+        answer = _DECODER.decode(stored or "null")
         if answer is None:
             state = State.SKIPPED
         elif pk in unconfirmed:

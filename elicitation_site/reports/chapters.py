@@ -14,7 +14,7 @@ from calibration_engine.figures.gp.curves import group_name
 from calibration_engine.validation import Comparison
 from elicitation_site.analyses import parts, summaries
 from elicitation_site.reports.briefing import Briefing
-from elicitation_site.reports.rationales import rationales_in
+from elicitation_site.reports.rationales import Rationales
 
 # Beyond this, a range graph for every target would bury the report.
 MOST_RANGES = 20
@@ -157,8 +157,15 @@ def _panel(briefing: Briefing) -> Iterator[Topic]:
 
 
 def _rationales(briefing: Briefing) -> Iterator[Topic]:
-    for question, reasons in rationales_in(briefing):
-        yield Topic(_titled(question), partial(list, [Table("", ["Expert", "Rationale"], reasons)]))
+    rationales = Rationales(briefing)
+
+    def blocks(question: Question) -> list[Block]:
+        if reasons := rationales.on(question):
+            return [Table("", ["Expert", "Rationale"], reasons)]
+        return [Text("The answers that were analysed have no rationale.")]
+
+    for question in rationales.questions():
+        yield Topic(_titled(question), partial(blocks, question))
 
 
 def _titled(question: Question) -> str:

@@ -6,8 +6,7 @@ from calibration_engine import Question
 from elicitation_site.analyses.models import Analysis
 from elicitation_site.panels.models import Answer
 from elicitation_site.panels.models.answer import (
-    DISTRIBUTION_AS_TEXT,
-    engine_form_of_text,
+    engine_form,
 )
 from elicitation_site.panels.names import REMOVED, pattern_for
 from elicitation_site.reports.briefing import Briefing
@@ -25,34 +24,46 @@ def written_by(analysis: Analysis) -> datetime:
     return max(closed, analysis.created_at)
 
 
-def rationales_in(briefing: Briefing) -> list[tuple[Question, list[tuple[str, str]]]]:
-    """Each question that has any, targets first, with (expert, rationale) pairs."""
-    analysis, study, names = briefing.analysis, briefing.results.study, briefing.names
-    experts = {expert.pk: expert for expert in briefing.panel.experts.all()}
-    pseudonyms = {pk: expert.pseudonym for pk, expert in experts.items()}
-    places = {expert.id: e for e, expert in enumerate(study.experts)}
-    saves = Answer.objects.filter(
-        round__panel=briefing.panel,
-        round__number__lte=analysis.round.number,
-        saved_at__lte=written_by(analysis),
-    ).order_by("round__number", "revision")
-    explained = set(saves.exclude(rationale="").values_list("question", flat=True))
-    rows = saves.filter(question__in=explained).values_list(
-        "expert_id", "question__code", DISTRIBUTION_AS_TEXT, "rationale"
-    )
-    standing: dict[tuple[int, int], str] = {}
-    for expert, code, stored, rationale in rows:
-        e, q = places.get(pseudonyms[expert]), briefing.results.index.get(code)
-        if e is None or q is None or study.answers[e][q] is None:
-            continue
-        if engine_form_of_text(stored) == study.answers[e][q]:
-            standing[q, e] = rationale
+class Rationales:
+    """Read one question at a time, since a page shows only a few."""
 
-    # Experts quote each other, and sign what they write.
-    hidden = pattern_for(expert for expert in experts.values() if expert.pseudonym not in names)
-    reasons: dict[int, list[tuple[str, str]]] = {q: [] for q in (*study.targets, *study.seeds)}
-    for (q, e), rationale in sorted(standing.items()):
-        if rationale:
-            pseudonym = study.experts[e].id
-            reasons[q].append((names.get(pseudonym, pseudonym), hidden.sub(REMOVED, rationale)))
-    return [(study.questions[q], given) for q, given in reasons.items() if given]
+    def __init__(self, briefing: Briefing) -> None:
+        analysis, self.names = briefing.analysis, briefing.names
+        self.study, self.index = briefing.results.study, briefing.results.index
+        experts = {expert.pseudonym: expert for expert in briefing.panel.experts.all()}
+        # Each expert's place in the study, by their id in the database.
+        self.places = {
+            experts[each.id].pk: e
+            for e, each in enumerate(self.study.experts)
+            if each.id in experts
+        }
+        # Experts quote each other, and sign what they write.
+        self.hidden = pattern_for(each for id, each in experts.items() if id not in self.names)
+        self.saves = Answer.objects.filter(
+            round__panel=briefing.panel,
+            round__number__lte=analysis.round.number,
+            saved_at__lte=written_by(analysis),
+            expert__in=self.places,
+        )
+
+    def questions(self) -> list[Question]:
+        """Those on which anything was written, targets first."""
+        written = self.saves.exclude(rationale="").values_list("question__code", flat=True)
+        codes, study = set(written.distinct()), self.study
+        ordered = (study.questions[q] for q in (*study.targets, *study.seeds))
+        return [question for question in ordered if question.id in codes]
+
+    def on(self, question: Question) -> list[tuple[str, str]]:
+        """Pairs of an expert and their rationale."""
+        analysed = self.study.answers_to(self.index[question.id])
+        saves = self.saves.filter(question__code=question.id, distribution__isnull=False)
+        rows = saves.order_by("round__number", "revision").values_list(
+            "expert_id", "distribution", "rationale"
+        )
+        standing = {
+            self.places[expert]: rationale
+            for expert, stored, rationale in rows
+            if engine_form(stored) == analysed[self.places[expert]]
+        }
+        said = ((self.study.experts[e].id, text) for e, text in sorted(standing.items()) if text)
+        return [(self.names.get(id, id), self.hidden.sub(REMOVED, text)) for id, text in said]

@@ -3,7 +3,6 @@ from typing import Any
 import msgspec
 from django.conf import settings
 from django.db import models
-from django.db.models.functions import Cast
 from django.utils import timezone
 
 import calibration_engine as engine
@@ -11,10 +10,6 @@ from elicitation_site.panels.models.expert import Expert
 from elicitation_site.panels.models.panel import Method
 from elicitation_site.panels.models.question import Question
 from elicitation_site.panels.models.round import Round
-
-# For reading thousands of saves: as text, `engine_form_of_text` decodes them several times faster.
-DISTRIBUTION_AS_TEXT = Cast("distribution", models.TextField())
-_DECODER: msgspec.json.Decoder[engine.Answer | None] = msgspec.json.Decoder(engine.Answer | None)
 
 
 def stored_form(answer: engine.Answer | None) -> Any:
@@ -24,10 +19,6 @@ def stored_form(answer: engine.Answer | None) -> Any:
 def engine_form(stored: Any) -> engine.Answer | None:
     answer: engine.Answer | None = msgspec.convert(stored, engine.Answer | None)
     return answer
-
-
-def engine_form_of_text(text: str | None) -> engine.Answer | None:
-    return _DECODER.decode(text or "null")
 
 
 class Answer(models.Model):
