@@ -1,7 +1,6 @@
 """The calibration model against a dense Stan program that needs one run for each target.
 
-    python benchmarks/gp_speed.py ten-targets.csv dense.stan
-
+The study and the dense program are read from beside CALIBRANT_REFERENCE_DATA, unless named.
 Both sides use every core, and include their warm-up but not their compilation.
 """
 
@@ -24,6 +23,9 @@ from calibration_engine.gp import data
 from calibration_engine.gp.diagnostics import mixing
 from calibration_engine.gp.results import MIN_EFFECTIVE_SIZE
 from calibration_engine.gp.stan_process import compiled_model
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+REFERENCE = Path(os.environ.get("CALIBRANT_REFERENCE_DATA", SHARED / "data"))
 
 
 def timed(work, *arguments, **options):
@@ -74,11 +76,13 @@ def baseline(source: Path, study: Study, runs: int, draws: int) -> tuple[list, f
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", type=Path, help="a study that nobody skipped a question of")
-    parser.add_argument("dense", type=Path, nargs="?", help="the baseline's Stan program")
-    parser.add_argument("--runs", type=int, default=10, help="time only so many of its runs")
+    parser.add_argument("--study", type=Path, default=REFERENCE / "gp" / "ten-targets.csv")
+    parser.add_argument("--dense", type=Path, default=REFERENCE.parent / "methods" / "dense.stan")
+    parser.add_argument("--runs", type=int, default=10, help="of the dense program; 0 for none")
     parser.add_argument("--draws", type=int, default=800, help="in each of its runs")
     arguments = parser.parse_args()
+    if arguments.runs and (how := gp.stan_missing()):
+        sys.exit(how)
     study = read_study(arguments.study)
     gp.warm_up()
 
@@ -99,7 +103,7 @@ def main() -> None:
     runs = [timed(subprocess.run, command, check=True, capture_output=True)[1:] for _ in range(3)]
     rows.append(["`calibrant calibrate`, from a cold process", *np.median(runs, axis=0), ""])
 
-    if arguments.dense:
+    if arguments.runs:
         row, clock, cpu = baseline(arguments.dense, study, arguments.runs, arguments.draws)
         rows += [row, ["Dense over the first row (times)", clock / ours[1], cpu / ours[2], ""]]
     headers = ["Run", "Clock (s)", "CPU (s)", f"Effective size (needs {MIN_EFFECTIVE_SIZE})"]

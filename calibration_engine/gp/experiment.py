@@ -112,8 +112,11 @@ def _scores(study: Study, settings: Settings, bias: float) -> tuple[Scores, Scor
 
 
 def _log_density(errors: Floats) -> Floats:
-    """At an error of zero, by a kernel estimate from each row's draws, as in the paper."""
+    """At an error of zero, by a kernel estimate from each row's draws, as in the paper.
+
+    Beyond all draws the estimate says nothing, so it stops at one over their number.
+    """
     count = errors.shape[1]
     width = 1.06 * errors.std(axis=1) * count**-0.2
     kernels = np.logaddexp.reduce(-((errors / width[:, None]) ** 2) / 2, axis=1)
-    return np.asarray(kernels - np.log(count * width * np.sqrt(2 * np.pi)))
+    return np.asarray(np.maximum(kernels - np.log(width * np.sqrt(2 * np.pi)), 0) - np.log(count))

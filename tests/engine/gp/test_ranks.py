@@ -60,8 +60,9 @@ def from_the_prior(rng, settings):
 def ranks(rng, settings):
     while True:
         x, estimates, sizes, truth = from_the_prior(rng, settings)
-        # Choosing by the observed data alone leaves ranks uniform.
-        if np.abs(estimates - 0.5).max() < 0.5 - 1e-11:
+        # Choosing by the data that a posterior has seen, and no other, leaves its ranks uniform.
+        representable = np.abs(estimates - 0.5).max(axis=0) < 0.5 - 1e-11
+        if representable[:SEEDS].all():
             break
     questions = [
         Question(f"Q{i}", lower=0, upper=1, truth=x[i] if i < SEEDS else None)
@@ -77,10 +78,12 @@ def ranks(rng, settings):
     if settings.hierarchical:
         drawn["curve"] = at_first_seed[0] + at_first_seed[-1]
         drawn |= {"group variance": draws.parameters[:, -1, 0], "group curve": at_first_seed[-1]}
-    (posterior,) = gp.posteriors(study, settings, fit=fit)
     found = {name: np.mean(values < truth[name]) for name, values in drawn.items()}
-    clean = fit.diagnostics.clean and posterior.diagnostics.clean
-    return found | {"target": float(posterior.distribution.cdf(x[-1]))}, clean
+    if not representable[-1]:
+        return found, fit.diagnostics.clean
+    (posterior,) = gp.posteriors(study, settings, fit=fit)
+    found["target"] = float(posterior.distribution.cdf(x[-1]))
+    return found, fit.diagnostics.clean and posterior.diagnostics.clean
 
 
 @pytest.mark.parametrize("model", gp.Model)
