@@ -10,6 +10,7 @@ from calibration_engine.formats.files import zipped
 from calibration_engine.formats.problems import Log
 from calibration_engine.formats.spreadsheets import to_csv, to_excel
 from calibration_engine.formats.study_table import study_table
+from calibration_engine.pools import beta_quantiles
 from calibration_engine.study import Answer, Beta, Quantiles, Question, Study, StudyError
 from calibration_engine.words import as_percent
 
@@ -147,11 +148,8 @@ def _at_levels(answer: Answer | None, question: Question, expert: str, log: Log)
         return answer
     listed = ", ".join(f"{as_percent(level)}%" for level in levels)
     if isinstance(answer, Beta):
-        from scipy.special import betaincinv
-
         log.note(f"Beta answers were written as their quantiles at {listed}.")
-        values = question.value_at(betaincinv(answer.alpha, answer.beta, levels))
-        return Quantiles(levels, tuple(values.tolist()))
+        return Quantiles(levels, tuple(beta_quantiles([answer], question, levels)[0]))
     at = dict(zip(answer.levels, answer.values, strict=True))
     if not at.keys() >= set(levels):
         note = f"Answers without quantiles at {listed} were left out"
