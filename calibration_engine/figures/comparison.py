@@ -13,8 +13,9 @@ from calibration_engine.figures.comparison_plots import (
 )
 from calibration_engine.study import Study
 from calibration_engine.validation import EQUAL_POOL, RECOMMENDED, Comparison, HeldOut
-from calibration_engine.validation.forecast.words import ADVISED_SEEDS, counted
+from calibration_engine.validation.forecast.words import ADVISED_SEEDS
 from calibration_engine.validation.ranking import Difference, Ranking, mean, rankings
+from calibration_engine.words import counted
 
 __all__ = [
     "calibration_figure",

@@ -3,13 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from calibration_engine.validation.forecast.model import Correction, Family, Model
+from calibration_engine.words import counted
 
 ADVISED_SEEDS = 10
 EQUAL_POOL = "The equal-weight pool of the answers, with nothing corrected."
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def made_of(share: float, bounded: bool) -> str:
