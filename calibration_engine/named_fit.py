@@ -11,6 +11,8 @@ from scipy.special import betainc, gammainc, ndtr
 from calibration_engine.distributions import Distribution
 from calibration_engine.study import Floats, Question
 
+# A fit with more probability than this beyond the bounds comes after those that respect them.
+MOST_OUTSIDE = 0.01
 _FIT_LEVELS = (np.arange(200) + 0.5) / 200
 _CHECK_LEVELS = np.linspace(0, 1, 2001)
 
@@ -65,7 +67,7 @@ def named_fits(distribution: Distribution, question: Question) -> list[NamedFit]
             below, reached = family.cdf(np.array([lower, upper]), **parameters).tolist()
             if math.isfinite(error):
                 fits.append(NamedFit(family.name, parameters, error, below + (1 - reached)))
-    return sorted(fits, key=lambda fit: fit.error)
+    return sorted(fits, key=lambda fit: (fit.outside > MOST_OUTSIDE, fit.error))
 
 
 def _fit(family: _Family, values: Floats) -> dict[str, float]:

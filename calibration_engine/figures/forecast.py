@@ -1,7 +1,8 @@
 """The recommended forecast: what it says, and what it is made of."""
 
-from calibration_engine.figures.blocks import Block, Names, Section, Table, Text, with_unit
+from calibration_engine.figures.blocks import Block, Names, Section, Table, Text
 from calibration_engine.figures.densities import density_figure, quantile_table
+from calibration_engine.figures.headline import Headline
 from calibration_engine.study import Study
 from calibration_engine.validation import Recommendation
 
@@ -36,15 +37,11 @@ def target_blocks(study: Study, result: Recommendation, question_id: str) -> lis
     if forecast is None:
         return [Text("Nobody answered this question, so it has no forecast.", warning=True)]
     question = next(each for each in study.questions if each.id == question_id)
-    low, median, high = (
-        with_unit(value, question.unit)
-        for value in forecast.distribution.quantiles([0.05, 0.5, 0.95]).tolist()
-    )
     shown = {"Recommended forecast": forecast.distribution}
     if result.seeds:
         shown["Equal-weight pool"] = forecast.equal_pool
     return [
-        Text(f"The median is {median}, with a 90% chance of a value from {low} to {high}."),
+        Text(Headline.of(forecast.distribution, question.unit).sentence),
         density_figure(question, shown, "Forecast", caption=forecast.made_of),
         quantile_table(question, shown),
     ]

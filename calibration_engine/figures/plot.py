@@ -88,6 +88,9 @@ def axis(
         "showticklabels": ticks,
         "showgrid": ticks,
     }
+    if log:
+        # With more, Plotly labels the 2s and 5s of so many decades that the labels collide.
+        spec["nticks"] = 4
     if limits:
         spec["range"] = _numbers(np.log10(limits) if log else limits)
     return spec

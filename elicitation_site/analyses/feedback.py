@@ -6,8 +6,9 @@ from elicitation_site.panels.models import Expert
 
 
 def released_results(expert: Expert) -> Results | None:
-    """The newest scored analysis with this expert from before the release, or else the first after.
+    """An analysis that scores this expert: from before the release, or else the first after.
 
+    A published one comes before the facilitator's trials, and then the newest.
     Feedback that followed every later analysis would let an expert probe for truths.
     """
     released_at = expert.panel.feedback_released_at
@@ -15,11 +16,13 @@ def released_results(expert: Expert) -> Results | None:
         return None
     scored = expert.panel.analyses.filter(jobs__kind="classical", jobs__state=Job.State.DONE)
     before, after = (
-        scored.filter(created_at__lte=released_at),
+        sorted(scored.filter(created_at__lte=released_at), key=lambda each: not each.is_published),
         scored.filter(created_at__gt=released_at),
     )
     for analysis in (*before, *after.reverse()):
         results = Results(analysis)
-        if any(each.id == expert.pseudonym for each in results.study.experts):
-            return results
+        study = results.study
+        for each, answers in zip(study.experts, study.answers, strict=True):
+            if each.id == expert.pseudonym and any(answers[q] for q in study.seeds):
+                return results
     return None

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from django.db.models import Exists, OuterRef
+
 from calibration_engine.figures.blocks import Names, format_number
 from calibration_engine.figures.classical import limiting_note
 from calibration_engine.figures.classical.words import name_of
 from calibration_engine.validation.forecast.words import ADVISED_SEEDS
 from calibration_engine.words import counted, listed
 from elicitation_site.analyses.results import Results
+from elicitation_site.panels.actions.common import given_answers
 
 DOMINANT_WEIGHT = 0.9
 # How far the medians of a set may miss 100 without remark.
@@ -34,7 +37,13 @@ class Notice:
 
 def notices(results: Results, names: Names) -> list[Notice]:
     """About the study and its results. They stay true for as long as the analysis stands."""
-    return [*_evidence(results), *_weights(results, names), *_fit(results), *_sums(results)]
+    return [
+        *_absent(results, names),
+        *_evidence(results),
+        *_weights(results, names),
+        *_fit(results),
+        *_sums(results),
+    ]
 
 
 def standing(results: Results) -> list[Notice]:
@@ -57,6 +66,21 @@ def standing(results: Results) -> list[Notice]:
         text = f"Out of date: round {analysis.round.number} has changed since this analysis."
         found.append(Notice(text, again))
     return found
+
+
+def _absent(results: Results, names: Names) -> Iterator[Notice]:
+    round = results.analysis.round
+    if round.number == 1:
+        return
+    earlier = given_answers(expert=OuterRef("pk"), round__number__lt=round.number)
+    present = {expert.id for expert in results.whole_study.experts}
+    veterans = results.analysis.panel.experts.filter(Exists(earlier))
+    if absent := [name_of(e.pseudonym, names) for e in veterans if e.pseudonym not in present]:
+        yield Notice(
+            f"{counted(len(absent), 'expert')} who answered earlier "
+            f"{'is' if len(absent) == 1 else 'are'} not in this analysis, having saved nothing in "
+            f"round {round.number} by then: {listed(absent)}."
+        )
 
 
 def _evidence(results: Results) -> Iterator[Notice]:

@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 
 from django.utils.text import capfirst
 
-from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text
+from calibration_engine.figures.blocks import Block, Cell, Names, Section, Table, Text, with_unit
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.gp.settings import Priors
 from calibration_engine.numbers import spell
@@ -71,7 +71,7 @@ def settings_of(results: Results, names: Names) -> dict[str, str]:
 
 def differences(compared: Sequence[Results], names: Names) -> Table:
     described = [
-        settings_of(each, names) | {"Fingerprint of the answers": each.analysis.study.digest[:8]}
+        settings_of(each, names) | {"Fingerprint of the study": each.analysis.study.digest[:8]}
         for each in compared
     ]
     shared = [label for label in described[0] if all(label in each for each in described)]
@@ -118,6 +118,9 @@ def target_side_by_side(compared: Sequence[Results], code: str) -> Section:
             blocks.append(Text(f"{_heading(results)} has another unit or scale.", warning=True))
         elif forecast := results.headline(code):
             forecasts[_heading(results)] = forecast
+    if question.truth is not None:
+        truth = with_unit(question.truth, question.unit, 12)
+        blocks.append(Text(f"In {_heading(asked[-1][0])} this is a seed, with the truth {truth}."))
     if forecasts:
         blocks.append(density_figure(question, forecasts, "Headline forecasts"))
         table = quantile_table(question, forecasts)

@@ -43,7 +43,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (StudyError, OSError) as error:
-        print(f"calibrant: {error}", file=sys.stderr)
+        path = getattr(error, "filename", None)
+        said = f"{path}: {error.strerror}" if isinstance(error, OSError) and path else error
+        print(f"calibrant: {said}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

@@ -42,10 +42,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="PERCENT",
         help="answer with these quantiles, such as 5 50 95, instead of Betas",
     )
+    parser.add_argument("--force", action="store_true", help="replace the file if it exists")
     parser.add_argument("--json", action="store_true", help="print the truths as JSON")
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.out.exists() and not arguments.force:
+        raise FileExistsError(f"{arguments.out} exists. Choose another name, or add --force.")
     arguments.levels = tuple(percent / 100 for percent in arguments.quantiles)
     made = simulate(Design(**{f.name: getattr(arguments, f.name) for f in fields(Design)}))
     write_study(made.study, arguments.out)

@@ -10,7 +10,7 @@ from calibration_engine.pools import linear_pool
 from elicitation_site.panels.changes import Refused
 from elicitation_site.panels.models import Expert, Question, Round
 from elicitation_site.panels.models.answer import engine_form
-from elicitation_site.panels.names import REMOVED, pattern_for
+from elicitation_site.panels.names import REMOVED, mask_for
 from elicitation_site.panels.ranges import Range, range_levels, ranges_of
 from elicitation_site.panels.studies import stated_answers
 
@@ -44,7 +44,7 @@ def group_view(round: Round, question: Question, viewer: Expert | None = None) -
     }
     answers = {expert: answer for expert, (answer, _) in standing.items() if answer}
     ranges = dict(zip(answers, ranges_of(list(answers.values()), asked), strict=True))
-    names = pattern_for(round.panel.experts.all())
+    names = mask_for(round.panel.experts.all())
     # Ties are broken by what was said, since the order of saving could point to a person.
     order = sorted(ranges, key=lambda e: (ranges[e].median, ranges[e], standing[e][1]))
     own = viewer.pk if viewer else None

@@ -55,5 +55,17 @@ def scrub(rows: QuerySet[Any], fields: list[str], names: re.Pattern[str]) -> boo
     return found
 
 
+def mask_for(experts: Iterable[Expert]) -> re.Pattern[str]:
+    """For showing text, which changes nothing stored: so it takes first names and surnames too."""
+    names = []
+    for expert in experts:
+        names += spellings(expert)
+        # "Ann de Wit" gives Ann and Wit. A role, such as "Survey biologist", gives nothing.
+        words = expert.name.replace(",", " ").split()
+        if words and words[-1][0].isupper() and words[0] != "Expert":
+            names += [word for word in words if len(word) > 2 and word[0].isupper()]
+    return name_pattern(names)
+
+
 def pattern_for(experts: Iterable[Expert]) -> re.Pattern[str]:
     return name_pattern(name for expert in experts for name in spellings(expert))

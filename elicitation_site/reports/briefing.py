@@ -10,6 +10,7 @@ import numpy as np
 from calibration_engine import Distribution, Question
 from calibration_engine.figures.blocks import Cell, Names, Table, with_unit
 from calibration_engine.figures.densities import density_figure, quantile_table
+from calibration_engine.figures.headline import Headline
 from calibration_engine.figures.plot import Figure
 from calibration_engine.validation import EQUAL_POOL
 from calibration_engine.words import listed
@@ -42,9 +43,8 @@ class Target:
         return interval_of(self.forecast)
 
     @property
-    def sentence(self) -> str:
-        low, median, high = (with_unit(value, self.question.unit) for value in self.interval)
-        return f"The median is {median}, with a 90% chance of a value from {low} to {high}."
+    def headline(self) -> Headline:
+        return Headline.of(self.forecast, self.question.unit)
 
     @property
     def shown(self) -> dict[str, Distribution]:

@@ -57,7 +57,7 @@ def _forecasts(briefing: Briefing) -> Iterator[Topic]:
     def blocks(question: Question, headline: Distribution) -> list[Block]:
         target, shown = briefing.target(question, headline), results.distributions(question.id)
         found: list[Block] = [
-            Text(f"{target.sentence} {target.agreement}"),
+            Text(f"{target.headline.sentence} {target.agreement}"),
             density_figure(question, shown, f"Forecasts for {question.id}"),
         ]
         if results.classical and len(target.ranges) <= MOST_RANGES:

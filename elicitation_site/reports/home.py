@@ -8,12 +8,12 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from calibration_engine import Question
+from calibration_engine.figures.headline import Headline
 from elicitation_site.analyses.results import Results
 from elicitation_site.panels import access
 from elicitation_site.panels.models import Panel, Role
-from elicitation_site.panels.ranges import Range
 from elicitation_site.panels.views.common import page_of
-from elicitation_site.reports.briefing import Briefing, interval_of
+from elicitation_site.reports.briefing import Briefing
 
 PANELS_A_PAGE = 10
 TARGETS_SHOWN = 4
@@ -27,9 +27,11 @@ class Card:
     latest: Briefing | None
 
     @property
-    def targets(self) -> list[tuple[Question, Range]]:
+    def targets(self) -> list[tuple[Question, Headline]]:
         forecasts = self.latest.forecasts[:TARGETS_SHOWN] if self.latest else []
-        return [(question, interval_of(forecast)) for question, forecast in forecasts]
+        return [
+            (question, Headline.of(forecast, question.unit)) for question, forecast in forecasts
+        ]
 
 
 @access.for_signed_in

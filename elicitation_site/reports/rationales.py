@@ -8,7 +8,7 @@ from elicitation_site.panels.models import Answer
 from elicitation_site.panels.models.answer import (
     engine_form,
 )
-from elicitation_site.panels.names import REMOVED, pattern_for
+from elicitation_site.panels.names import REMOVED, mask_for
 from elicitation_site.reports.briefing import Briefing
 
 
@@ -38,7 +38,7 @@ class Rationales:
             if each.id in experts
         }
         # Experts quote each other, and sign what they write.
-        self.hidden = pattern_for(each for id, each in experts.items() if id not in self.names)
+        self.hidden = mask_for(each for id, each in experts.items() if id not in self.names)
         self.saves = Answer.objects.filter(
             round__panel=briefing.panel,
             round__number__lte=analysis.round.number,

@@ -99,5 +99,6 @@ def limits(question: engine.Question) -> str:
         span = f"from {low} to {high}"
     else:
         span = f"at least {low}" if low else f"at most {high}" if high else ""
-    parts = [f"Answer in {unit}" if unit else "Answer with a number", span]
+    how = unit if unit.startswith("per ") else f"in {unit}" if unit else "with a number"
+    parts = [f"Answer {how}", span]
     return ", ".join(filter(None, parts)) + "."

@@ -3,6 +3,7 @@ import pytest
 
 from calibration_engine import Quantiles, StudyError
 from calibration_engine.simulate import Design, sigmoid_bias, simulate
+from elicitation_site.cli import main
 
 
 def errors(design):
@@ -45,3 +46,10 @@ def test_a_shared_error_correlates_the_experts(shared, low, high):
 def test_impossible_designs_are_refused(wrong):
     with pytest.raises(StudyError):
         Design(**wrong)
+
+
+def test_the_command_leaves_an_existing_file_alone(tmp_path):
+    study = tmp_path / "study.csv"
+    study.write_text("a user's own study")
+    assert main(["simulate", str(study)]) == 1
+    assert study.read_text() == "a user's own study"

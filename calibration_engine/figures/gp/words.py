@@ -19,6 +19,7 @@ _FRACTIONS = {
     3: "three times",
     5: "five times",
 }
+_UNBIASED = "no clear bias"
 
 
 def describe(curve: ExpertCurve | GroupCurve) -> str:
@@ -28,7 +29,8 @@ def describe(curve: ExpertCurve | GroupCurve) -> str:
     elif curve.width_ratio is None:
         parts = ["answered no seed, so nothing is known of this expert's own bias"]
     else:
-        parts = [_bias(curve.bias, curve.truths[~np.isnan(curve.means)]), _width(curve)]
+        bias = _bias(curve.bias, curve.truths[~np.isnan(curve.means)])
+        parts = [bias, "with that corrected, " * (bias != _UNBIASED) + _width(curve)]
     sentence = "; ".join(parts)
     return f"{sentence[0].upper()}{sentence[1:]}."
 
@@ -47,7 +49,7 @@ def _bias(bands: Array, truths: Array) -> str:
             amount = f"{_THIRDS[third]} values by about {points} point{'s' * (points > 1)}"
             found.setdefault("overestimates" if median > 0 else "underestimates", []).append(amount)
     clauses = [f"{verb} {' and '.join(amounts)}" for verb, amounts in found.items()]
-    return ", and ".join(clauses) or "no clear bias"
+    return ", and ".join(clauses) or _UNBIASED
 
 
 def _width(curve: ExpertCurve) -> str:

@@ -1,6 +1,7 @@
 """The pages of one analysis. The engine makes every table and figure; these choose among them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse
@@ -9,9 +10,10 @@ from django.views.decorators.http import require_safe
 from calibration_engine.classical import Scores
 from calibration_engine.figures import classical, comparison, forecast
 from calibration_engine.figures import gp as gp_figures
-from calibration_engine.figures.blocks import Block, Names, Section, Table, with_unit, without_echo
+from calibration_engine.figures.blocks import Block, Names, Section, Table, Text, without_echo
 from calibration_engine.figures.densities import density_figure, quantile_table
 from calibration_engine.figures.gp.curves import group_name
+from calibration_engine.figures.headline import Headline
 from calibration_engine.gp import Calibration
 from calibration_engine.study import Question, Study
 from elicitation_site.analyses import summaries
@@ -27,6 +29,10 @@ from elicitation_site.analyses.views.common import (
 
 T = TypeVar("T")
 
+LOCKED_BOUNDS = (
+    "An imported question can be given bounds on the Questions tab. Where experts answered here, "
+    "its bounds are locked: duplicate it with bounds, and ask it again."
+)
 RANGES = {"questions": "By question", "experts": "By expert"}
 BIAS = {
     "experts": "Experts",
@@ -65,8 +71,7 @@ def _target(results: Results, question: Question, methods: list[str]) -> dict[st
         if any(results.study.answers_to(results.index[question.id])):
             why = f"“{results.headline_label}” has no distribution for this question."
         return target | {"why_not": why}
-    values = headline.quantiles([0.05, 0.5, 0.95]).tolist()
-    target["low"], target["median"], target["high"] = (with_unit(v, question.unit) for v in values)
+    target |= Headline.of(headline, question.unit)._asdict()
     recommended = results.forecast and results.forecast.target(question.id)
     table = quantile_table(question, shown)
     if results.forecast and results.forecast.seeds:
@@ -174,6 +179,8 @@ def _bias_sections(
             lambda expert: gp_figures.expert_blocks(study, fit, expert, names),
         )
         overview = Section("GP calibration", gp_figures.overview_blocks(fit, names))
+        if not all(question.is_bounded for question in study.questions):
+            overview = replace(overview, blocks=[*overview.blocks, Text(LOCKED_BOUNDS)])
         return sheet, sections if sheet.page.has_previous() else [overview, *sections]
     if view == "groups":
         return paged(

@@ -96,7 +96,9 @@ def privacy(request: HttpRequest, expert: Expert) -> HttpResponse:
     if request.method != "POST":
         return render(request, "room/privacy.html", _terms(expert))
     erasure = ErasureForm(request.POST)
-    with reporting(request, "Your choice is saved."):
+    is_request = erasure.is_valid() and erasure.cleaned_data["wanted"]
+    said = "The facilitator will see your request." if is_request else "Your choice is saved."
+    with reporting(request, said):
         if erasure.is_valid():
             actions.ask_for_erasure(expert, **erasure.cleaned_data)
         elif expert.consented_at and "naming" in request.POST:

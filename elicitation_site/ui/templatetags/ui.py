@@ -12,7 +12,6 @@ from calibration_engine.figures.plot import Figure
 
 register = template.Library()
 register.filter("cell", blocks.format_cell)
-register.filter("with_unit", blocks.with_unit)
 
 
 @register.simple_tag

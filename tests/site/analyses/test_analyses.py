@@ -282,12 +282,21 @@ def test_live_scores_of_an_empty_round_say_so_once(panel, first_round, work):
 def test_feedback_stays_with_the_analysis_that_was_released(facilitator, lake, analysed):
     released = analysed(lake)
     analysed(lake, group="G2")
+    analysed(lake, without_questions=tuple(f"S{number}" for number in range(1, 11)))
     assert released_results(lake.experts.get(name="E1")) is None
     rounds.close_round(facilitator, lake.rounds.get())
     truths.release_feedback(facilitator, lake)
     analysed(lake, title="Later")
     lake.refresh_from_db()
     assert released_results(lake.experts.get(name="E1")).analysis == released.analysis
+
+
+def test_experts_who_are_absent_from_a_later_round_are_named(facilitator, lake, analysed, revise):
+    rounds.close_round(facilitator, lake.rounds.get())
+    rounds.open_round(facilitator, lake)
+    revise(lake, "E1", "T1", (1, 2, 3))
+    said = [notice.text for notice in notices(analysed(lake), {})]
+    assert any(text.startswith("3 experts who answered earlier are not") for text in said)
 
 
 def test_the_demo_is_labelled_and_analysed_on_loading(facilitator, work):

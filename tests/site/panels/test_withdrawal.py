@@ -6,7 +6,8 @@ from django.utils import timezone
 from elicitation_site.analyses.actions import analyse
 from elicitation_site.panels.actions import experts, panels, queries, rounds, withdrawal
 from elicitation_site.panels.changes import Refused
-from elicitation_site.panels.names import name_pattern
+from elicitation_site.panels.models import Expert
+from elicitation_site.panels.names import mask_for, name_pattern
 from elicitation_site.panels.studies import study_of
 
 
@@ -97,3 +98,11 @@ def test_who_withdrew_by_letter_is_not_copied_to_a_new_panel(
     erase(facilitator, expert)
     copy = panels.copy_panel(facilitator, panel, "Next year", with_experts=True)
     assert [each.name for each in copy.experts.all()] == [other_expert.name]
+
+
+def test_shown_text_loses_first_names_and_surnames_but_not_the_words_of_a_role():
+    mask = mask_for(
+        [Expert(number=1, name="Ann de Wit"), Expert(number=2, name="Survey biologist")]
+    )
+    said = "Ann and Dr Wit read the Survey annex de novo."
+    assert mask.sub("X", said) == "X and Dr X read the Survey annex de novo."
