@@ -26,16 +26,21 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def chromium():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")
-    require(path, "Chromium", "apt-get install chromium, or set CHROMIUM to its path")
+    return require(path, "Chromium", "apt-get install chromium, or set CHROMIUM to its path")
+
+
+# Not for the session: Django refuses other tests their database while Playwright's loop runs.
+@pytest.fixture(scope="module")
+def browser(chromium):
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")
-def shared_server(browser, tmp_path_factory):
+def shared_server(chromium, tmp_path_factory):
     with Server(tmp_path_factory.mktemp("site")) as server:
         yield server
 
@@ -49,7 +54,7 @@ def site(shared_server, django_db_blocker):
 
 
 @pytest.fixture
-def empty_site(browser, tmp_path, django_db_blocker):
+def empty_site(chromium, tmp_path, django_db_blocker):
     """An install of the test's own, with no account yet: begin at its `set_up_link`."""
     with Server(tmp_path) as server, server.connected(django_db_blocker):
         yield server

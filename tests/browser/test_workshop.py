@@ -168,8 +168,8 @@ def test_an_excalibur_pair_shows_its_reference_scores(page):
     expect(table).to_be_visible()
     rows = [row.split("\t") for row in table.locator("tbody tr").all_inner_texts()]
     shown = {name: list(map(float, cells[:3])) for name, *cells in rows}
-    scored = dict(enumerate(expected["experts"], start=1))
+    scored = {f"Expert {n}": each for n, each in enumerate(expected["experts"], start=1)}
     for name, scores in (scored | {"Decision maker": expected["dms"]["global_opt"]}).items():
         wanted = [scores[key] for key in ("calibration", "info_all", "info_seeds")]
         # Pages show four significant digits.
-        assert shown[str(name)] == pytest.approx(wanted, rel=5e-4)
+        assert shown[name] == pytest.approx(wanted, rel=5e-4)
