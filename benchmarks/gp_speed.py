@@ -79,7 +79,9 @@ def main() -> None:
     parser.add_argument("--study", type=Path, default=REFERENCE / "gp" / "ten-targets.csv")
     parser.add_argument("--dense", type=Path, default=REFERENCE.parent / "methods" / "dense.stan")
     parser.add_argument("--runs", type=int, default=10, help="of the dense program; 0 for none")
-    parser.add_argument("--draws", type=int, default=500, help="in each of its runs")
+    parser.add_argument(
+        "--draws", type=int, default=504, help="in each of its runs; a multiple of 8"
+    )
     arguments = parser.parse_args()
     if arguments.runs and (how := gp.stan_missing()):
         sys.exit(how)

@@ -38,7 +38,7 @@ class ForecastSerializer(Shape):
     text = serializers.CharField(source="question.text")
     unit = serializers.CharField(source="question.unit")
     method = serializers.CharField(source="label")
-    sentence = serializers.CharField()
+    sentence = serializers.CharField(source="headline.sentence")
     agreement = serializers.CharField()
     interval = RangeSerializer(help_text="The median and the central 90%.")
     percentiles = numbers(source="forecast.percentiles", help_text="The 1st to the 99th.")
