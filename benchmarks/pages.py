@@ -12,6 +12,7 @@ import time
 from contextlib import nullcontext
 from http.client import HTTPConnection
 from pathlib import Path
+from statistics import median
 from types import SimpleNamespace
 
 import django
@@ -26,6 +27,7 @@ from calibration_engine.simulate import Design, simulate  # noqa: E402
 from elicitation_site.accounts.models import User  # noqa: E402
 from elicitation_site.analyses import actions  # noqa: E402
 from elicitation_site.analyses.results import Results  # noqa: E402
+from elicitation_site.analyses.settings import AnalysisSettings  # noqa: E402
 from elicitation_site.api.tokens import create_token  # noqa: E402
 from elicitation_site.panels.access import Rule  # noqa: E402
 from elicitation_site.panels.actions import rounds  # noqa: E402
@@ -35,8 +37,8 @@ from elicitation_site.reports.briefing import Briefing  # noqa: E402
 from tests.routes import all_routes  # noqa: E402
 from tests.servers import Server, wait_until  # noqa: E402
 
-# Experts, seeds, targets.
-SIZES = {"50 × 100": (50, 50, 50), "100 × 500": (100, 50, 450)}
+# Experts, seeds, targets, and whether the GP is fitted.
+SIZES = {"50 × 100": (50, 50, 50, True), "100 × 500, no GP": (100, 250, 250, False)}
 VIEWS = {
     "analyses:ranges": ["experts"],
     "analyses:bias": ["groups", "targets", "model"],
@@ -81,30 +83,38 @@ def page_times(server, user, values):
     return times
 
 
-def first_plot(server, user, path):
-    """From an empty browser cache until the first forecast is drawn."""
+def dashboard_times(server, user, path):
+    """The medians of three new browsers, each of which starts with an empty cache."""
     name, value = server.session_cookie(user)
+
+    def visit(page):
+        start = time.perf_counter()
+        page.goto(path, wait_until="commit")
+        page.wait_for_function("() => document.querySelector('.plot.drawn')")
+        return time.perf_counter() - start
+
     with sync_playwright() as playwright:
         browser, times = playwright.chromium.launch(executable_path=shutil.which("chromium")), []
         for _ in range(3):
             context = browser.new_context(base_url=server.url)
             context.add_cookies([{"name": name, "value": value, "url": server.url}])
             page = context.new_page()
-            start = time.perf_counter()
-            page.goto(path, wait_until="commit")
-            page.wait_for_function("() => document.querySelector('.plot.drawn')")
-            times.append(time.perf_counter() - start)
+            first = visit(page)
+            painted = "performance.getEntriesByName('first-contentful-paint')[0].startTime"
+            times.append((page.evaluate(painted) / 1000, first, visit(page)))
             context.close()
-    return sorted(times)[1]
+    stages = ("text and tables, first visit", "first plot, first visit", "first plot, next visit")
+    columns = zip(stages, zip(*times, strict=True), strict=True)
+    return {f"Dashboard: {stage}": median(seconds) for stage, seconds in columns}
 
 
-def measure(server, user, experts, seeds, targets):
+def measure(server, user, experts, seeds, targets, with_gp):
     design = Design(experts, 5, seeds, targets, levels=(0.05, 0.5, 0.95), upper=100, seed=experts)
     panel = panel_from(simulate(design).study, "Benchmark", user)
     round = panel.rounds.get()
     round.answers.update(rationale="The surveys point that way, though they missed the deep water.")
     rounds.close_round(user, round)
-    analysis = actions.analyse(user, panel.rounds.get())
+    analysis = actions.analyse(user, panel.rounds.get(), AnalysisSettings(with_gp=with_gp))
     figures = {"Scores and forecasts": seconds_until(analysis.jobs.filter(kind="forecast"), "it")}
     figures["The whole analysis"] = figures["Scores and forecasts"] + seconds_until(
         analysis.jobs, "the analysis"
@@ -112,14 +122,14 @@ def measure(server, user, experts, seeds, targets):
     actions.publish(user, analysis)
     job = request_report(Briefing(Results(analysis)))
     figures["Report, HTML and Word"] = seconds_until(analysis.jobs.filter(pk=job.pk), "the report")
-    figures["Dashboard, to the first plot"] = first_plot(server, user, analysis.get_absolute_url())
+    figures |= dashboard_times(server, user, analysis.get_absolute_url())
     values = {"panel_id": panel.pk, "analysis_id": analysis.pk, "round_number": 1, "job_id": job.pk}
     values |= {"expert_id": panel.experts.first().pk, "question_id": panel.questions.first().pk}
     times = page_times(server, user, values | {"chapter": "scores", "part": "classical"})
     print(*(f"{1000 * t:6.0f} ms {name}" for name, t in times.items()), sep="\n", file=sys.stderr)
     for kind, is_api in (("page", False), ("API response", True)):
         ours = sorted((t, name) for name, t in times.items() if name.startswith("api:") == is_api)
-        figures[f"Median {kind}, of {len(ours)}"] = ours[len(ours) // 2][0]
+        figures[f"Median {kind}"] = ours[len(ours) // 2][0]
         figures[f"Slowest {kind}"] = ours[-1][0]
     return figures
 

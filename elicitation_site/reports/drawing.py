@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure as Sheet
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 from PIL import Image
@@ -28,6 +29,7 @@ STYLE: dict[Any, Any] = {
     "font.size": 7.5,
     # Otherwise a unit such as "$ per $" would be read as mathematics.
     "text.parse_math": False,
+    "text.hinting": "no_hinting",
     "text.color": plot.INK,
     "axes.labelcolor": plot.INK,
     "axes.axisbelow": True,
@@ -92,7 +94,9 @@ def _draw(axes: Axes, trace: plot.Trace, figure: plot.Figure, **style: Any) -> N
         shift = width * (group.index(trace) - (len(group) - 1) / 2)
         axes.bar(x + shift, y, width, color=trace["marker"]["color"], **style)
     elif "fill" in trace:
-        axes.fill(x, y, color=trace["fillcolor"], alpha=trace["opacity"], linewidth=0, **style)
+        # Several times quicker than `axes.fill`, which finds its limits point by point.
+        style |= {"facecolor": trace["fillcolor"], "alpha": trace["opacity"], "linewidth": 0}
+        axes.add_collection(PolyCollection([np.column_stack([x, y])], **style))
     elif "line" in trace:
         line = trace["line"]
         style |= {"linewidth": line["width"] * POINTS_PER_PIXEL, "solid_capstyle": "butt"}

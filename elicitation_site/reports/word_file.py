@@ -34,6 +34,7 @@ STYLES = {
     "Wide table text": (7, plot.INK, 2),
 }
 TABLE_STYLE = "Light Shading"
+KEPT_STYLES = (TABLE_STYLE, "Normal Table", "Footer")
 WIDE_FROM_COLUMNS = 7
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -61,6 +62,9 @@ def _blank(title: str) -> Word:
     page = word.sections[0]
     page.page_width, page.page_height = Mm(210), Mm(297)
     page.left_margin = page.right_margin = Mm(105 - WIDTH.mm / 2)
+    # The template has 160 more, and python-docx goes through them all for every paragraph.
+    for unused in [each for each in word.styles if each.name not in (*STYLES, *KEPT_STYLES)]:
+        unused.delete()
     for name, (size, colour, after) in STYLES.items():
         if name not in word.styles:
             word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)

@@ -68,6 +68,8 @@ def work_on(queue: str) -> None:
     from elicitation_site.analyses.parts import warm_up
 
     warm_up(queue)
+    if queue == "fitting":
+        import_module("elicitation_site.reports.document")  # Matplotlib finds its fonts.
     app.WorkController(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
         queues=[queue],

@@ -1,4 +1,4 @@
-// Draws each figure as it nears the screen. Plotly is large, so it loads only when one does.
+// Draws each figure as it nears the screen. Plotly is large, so only pages with one load it.
 
 const CONFIG = { responsive: true, displayModeBar: false, showSendToCloud: false };
 let loading;
@@ -28,12 +28,16 @@ async function draw(figure) {
   figure.classList.add("drawn");
 }
 
+// One at a time, with a pause, so that the first is on screen before the next is begun.
+let queue = Promise.resolve();
+const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+
 const nearScreen = new IntersectionObserver(
   (entries) => {
     for (const { isIntersecting, target } of entries) {
       if (!isIntersecting) continue;
       nearScreen.unobserve(target);
-      draw(target);
+      queue = queue.then(() => draw(target)).catch(reportError).then(painted);
     }
   },
   { rootMargin: "400px" },
@@ -45,6 +49,7 @@ function watch() {
     area.style.height = `${area.dataset.height}px`;
     figure.classList.add("watched");
     nearScreen.observe(figure);
+    plotly();
   }
 }
 
