@@ -8,7 +8,7 @@ from calibration_engine.progress import Progress
 from elicitation_site.analyses import summaries
 from elicitation_site.reports.briefing import Briefing
 from elicitation_site.reports.chapters import CHAPTERS
-from elicitation_site.reports.drawing import png_of
+from elicitation_site.reports.drawing import Easel
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,11 @@ def document_of(briefing: Briefing, progress: Progress) -> Document:
         for chapter in CHAPTERS.values()
         for topic in chapter.topics(briefing)
     ]
-    chapters = {"Summary": [_drawn(_summary(briefing))]}
+    easel = Easel()
+    chapters = {"Summary": [_drawn(_summary(briefing), easel)]}
     for done, (chapter, topic) in enumerate(topics):
         progress(done / len(topics), f"Drawing: {chapter}")
-        chapters.setdefault(chapter, []).append(_drawn(topic.section()))
+        chapters.setdefault(chapter, []).append(_drawn(topic.section(), easel))
     size = summaries.size_of(briefing.results)
     return Document(
         briefing.panel.title, f"{briefing.analysis} · {briefing.status} · {size}", chapters
@@ -61,9 +62,11 @@ def _summary(briefing: Briefing) -> Section:
     return Section("", blocks)
 
 
-def _drawn(section: Section) -> Passage:
+def _drawn(section: Section, easel: Easel) -> Passage:
     parts = [
-        Picture(block.title, block.caption, png_of(block)) if isinstance(block, Figure) else block
+        Picture(block.title, block.caption, easel.png_of(block))
+        if isinstance(block, Figure)
+        else block
         for block in section.blocks
     ]
     return Passage(section.title, parts)

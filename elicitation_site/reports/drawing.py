@@ -41,23 +41,45 @@ DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 SYMBOLS = {"circle": "o", "diamond": "D", "square": "s", "x": "X"}
 
 
-@matplotlib.rc_context(STYLE)
-def png_of(figure: plot.Figure) -> bytes:
-    height = min(figure.layout["height"] * INCHES_PER_PIXEL, MAX_HEIGHT_INCHES)
-    sheet = Sheet((WIDTH_INCHES, height), DPI)
-    canvas = FigureCanvasAgg(sheet)
-    axes = sheet.add_axes(_frame(figure, height), frame_on=False)
-    for order, trace in enumerate(figure.data, start=2):
-        _draw(axes, trace, figure, zorder=order)
-    _set_up(axes, axes.xaxis, figure.layout["xaxis"])
-    _set_up(axes, axes.yaxis, figure.layout["yaxis"])
-    if names := _legend(figure):
-        axes.legend(loc=(0, 1.02), ncols=_legend_columns(names), frameon=False, borderpad=0)
-    canvas.draw()  # type: ignore[no-untyped-call]
-    picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())  # type: ignore[no-untyped-call]
-    buffer = BytesIO()
-    picture.convert("RGB").save(buffer, "png", compress_level=2)
-    return buffer.getvalue()
+class Easel:
+    """Draws figure after figure on the same axes, since making them takes as long as drawing."""
+
+    def __init__(self) -> None:
+        with matplotlib.rc_context(STYLE):
+            self._canvas: Any = FigureCanvasAgg(Sheet(dpi=DPI))
+            self._axes: Axes = self._canvas.figure.add_axes((0, 0, 1, 1), frame_on=False)
+
+    def png_of(self, figure: plot.Figure) -> bytes:
+        axes, canvas = self._axes, self._canvas
+        height = min(figure.layout["height"] * INCHES_PER_PIXEL, MAX_HEIGHT_INCHES)
+        with matplotlib.rc_context(STYLE):
+            self._wipe(figure)
+            canvas.figure.set_size_inches(WIDTH_INCHES, height)
+            axes.set_position(_frame(figure, height))
+            for order, trace in enumerate(figure.data, start=2):
+                _draw(axes, trace, figure, zorder=order)
+            _set_up(axes, axes.xaxis, figure.layout["xaxis"])
+            _set_up(axes, axes.yaxis, figure.layout["yaxis"])
+            if names := _legend(figure):
+                columns = _legend_columns(names)
+                axes.legend(loc=(0, 1.02), ncols=columns, frameon=False, borderpad=0)
+            canvas.draw()
+        picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
+        buffer = BytesIO()
+        picture.convert("RGB").save(buffer, "png", compress_level=2)
+        return buffer.getvalue()
+
+    def _wipe(self, figure: plot.Figure) -> None:
+        """`Axes.clear` would throw the ticks away too."""
+        axes = self._axes
+        for artist in (*axes.lines, *axes.collections, *axes.patches, *axes.texts, axes.legend_):
+            if artist:
+                artist.remove()
+        axes.containers.clear()
+        axes.relim()
+        axes.set_xlim(1, 10, auto=True)
+        axes.set_ylim(1, 10, auto=True)
+        axes.set(xscale=figure.layout["xaxis"]["type"], yscale=figure.layout["yaxis"]["type"])
 
 
 def _frame(figure: plot.Figure, height: float) -> tuple[float, float, float, float]:
@@ -113,8 +135,6 @@ def _draw(axes: Axes, trace: plot.Trace, figure: plot.Figure, **style: Any) -> N
 
 def _set_up(axes: Axes, axis: Axis, spec: dict[str, Any]) -> None:
     name, is_log = "x" if axis is axes.xaxis else "y", spec["type"] == "log"
-    if is_log:
-        axes.set(**{f"{name}scale": "log"})
     if "range" in spec:
         axes.set(**{f"{name}lim": np.power(10.0, spec["range"]) if is_log else spec["range"]})
     axis.set_label_text(html.unescape(spec["title"]["text"]))

@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 from calibration_engine.figures import plot
 from elicitation_site.analyses import actions
 from elicitation_site.reports.chapters import CHECKS
-from elicitation_site.reports.drawing import png_of
+from elicitation_site.reports.drawing import Easel
 
 MARKUP = "<script>alert(1)</script> $x^{$ & \x07 =SUM(A1)"
 
@@ -78,9 +78,22 @@ def test_a_picture_puts_points_where_a_log_axis_says():
         for x, colour in ((1, plot.RED), (10, plot.ORANGE), (1000, plot.BLUE))
     ]
     figure = plot.figure("", traces, plot.axis(log=True, limits=(0.5, 2000)), plot.axis())
-    pixels = np.array(Image.open(io.BytesIO(png_of(figure))))
+    pixels = np.array(Image.open(io.BytesIO(Easel().png_of(figure))))
     one, ten, thousand = (
         np.nonzero((pixels == ImageColor.getrgb(colour)).all(axis=2))[1].mean()
         for colour in (plot.RED, plot.ORANGE, plot.BLUE)
     )
     assert (ten - one) / (thousand - one) == pytest.approx(1 / 3, abs=0.005)
+
+
+def test_a_picture_keeps_nothing_of_the_one_before():
+    bars = [plot.bars([1, 2], [30, -4], "Bars"), plot.markers([1], [2], labels=["Point"])]
+    bands = [plot.band([1e-4, 5], [1, 2], [3, 900]), plot.line([1e-3, 1], [2, 50], "Line")]
+    figures = [
+        plot.figure("", bars, plot.labelled_axis("abc", downward=True), plot.axis("Count")),
+        plot.figure("", bands, plot.axis("t", log=True), plot.axis(log=True), height=500),
+        plot.figure("", [plot.line([-5, 5], [0, 1])], plot.axis(), plot.axis(ticks=False)),
+    ]
+    easel, fresh = Easel(), [Easel().png_of(figure) for figure in figures]
+    for which in (0, 1, 2, 1, 0, 2, 0):
+        assert easel.png_of(figures[which]) == fresh[which]
