@@ -72,7 +72,10 @@ def format_number(value: float, digits: int = 4) -> str:
 def format_cell(cell: Cell) -> str:
     if cell is None:
         return "–"
-    return format_number(cell) if isinstance(cell, float) else str(cell)
+    if not isinstance(cell, float):
+        return str(cell)
+    # Written out, a few such numbers would push a table off the page.
+    return f"{cell:.4g}" if 1e7 <= abs(cell) < math.inf else format_number(cell)
 
 
 def with_unit(value: float, unit: str, digits: int = 3) -> str:

@@ -1,7 +1,6 @@
 """The pages of one analysis. The engine makes every table and figure; these choose among them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, TypeVar
 
 from django.http import HttpRequest, HttpResponse
@@ -178,10 +177,16 @@ def _bias_sections(
             lambda expert: names.get(expert, expert),
             lambda expert: gp_figures.expert_blocks(study, fit, expert, names),
         )
-        overview = Section("GP calibration", gp_figures.overview_blocks(fit, names))
+        if sheet.page.has_previous():
+            return sheet, sections
+        # Tables of what was left out can be long, so they follow the curves.
+        overview = gp_figures.overview_blocks(fit, names)
+        words = [block for block in overview if isinstance(block, Text)]
+        tables: list[Block] = [block for block in overview if isinstance(block, Table)]
         if not all(question.is_bounded for question in study.questions):
-            overview = replace(overview, blocks=[*overview.blocks, Text(LOCKED_BOUNDS)])
-        return sheet, sections if sheet.page.has_previous() else [overview, *sections]
+            tables.insert(0, Text(LOCKED_BOUNDS))
+        omitted = [Section("Left out or simplified", tables)] if tables else []
+        return sheet, [Section("GP calibration", words), *sections, *omitted]
     if view == "groups":
         return paged(
             list(dict.fromkeys(curve.group for curve in fit.groups)),
